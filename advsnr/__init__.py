@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from advsnr import minimax, rates, schmidt
+from advsnr._warnings import FitWarning
 from advsnr.balls import Ball, LpBall
 from advsnr.excess import excess_risk, log_excess_risk
 from advsnr.model import GaussianModel
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from advsnr.estimator import AdversarialLogistic, RobustLDA, adv_snr_interval
     from advsnr.simulation import simulate_excess
 
+__version__ = "0.3.0"
+
 # These modules need pandas or scikit-learn, which are slow to import, so each loads on first use.
 _ON_FIRST_USE = {
     "attacks": ["attack", "certified_accuracy", "robust_accuracy", "robust_radius"],
@@ -25,6 +28,7 @@ _ON_FIRST_USE = {
 __all__ = [
     "AdversarialLogistic",
     "Ball",
+    "FitWarning",
     "GaussianModel",
     "LpBall",
     "Optimum",

@@ -15,7 +15,7 @@ from advsnr.balls._lp import LpAdversary, dual_exponent, lp_norm, require_lp
 from advsnr.model import GaussianModel, as_problem
 from advsnr.solver import Optimum, solve_problem
 
-__all__ = ["effective_dimension", "predicted_excess"]
+__all__ = ["effective_dimension", "excess_constant", "predicted_excess"]
 
 _TIE = 1e-9  # Relative differences below this are rounding.
 
@@ -48,6 +48,34 @@ def effective_dimension(model: GaussianModel, ball: LpBall) -> float:
     2.0
     """
     return _dimension(*_solved(model, ball))
+
+
+def excess_constant(model: GaussianModel, ball: LpBall, *, learner: str = "plug-in") -> float:
+    """The limit of n × the mean excess risk: φ(Δ)(1 + Δ²)(k − 1)/(2Δ), where Δ = AdvSNR/2.
+
+    Parameters
+    ----------
+    model : GaussianModel
+    ball : LpBall
+    learner : str
+        "plug-in", or "plug-in-known-cov", which drops the factor 1 + Δ². With no budget, "lda" is
+        the same as "plug-in".
+
+    Returns
+    -------
+    float
+        0 if the `effective_dimension` k is 1, since the excess then falls faster than 1/n.
+
+    Examples
+    --------
+    >>> import advsnr
+    >>> model = advsnr.GaussianModel([2.0, 1.0, 0.1, 0.0], cov=1.0)
+    >>> round(advsnr.rates.excess_constant(model, advsnr.LpBall(0.5)), 4)
+    0.1265
+    """
+    cov, lp, best = _solved(model, ball)
+    estimates_cov = _estimates_cov(learner, lp)
+    return _cost_of_a_dimension(best, estimates_cov) * (_dimension(cov, lp, best) - 1)
 
 
 def predicted_excess(
@@ -89,24 +117,35 @@ def predicted_excess(
     sizes = bounded_array(n, "n", 1)
     check_range(sizes, "n")
     cov, lp, best = _solved(model, ball)
-    is_plug_in = learner == "plug-in" or (learner == "lda" and not lp.movable.any())
-    if not is_plug_in and learner != "plug-in-known-cov":
-        raise ValueError(
-            f"learner is {learner!r}, which has no 1/n rate here; use 'plug-in' or "
-            "'plug-in-known-cov'. For a rule that levels off, pass its limit to excess_risk."
-        )
-    margin = best.adv_snr / 2
-    density = np.exp(-(margin**2) / 2) / np.sqrt(2 * np.pi)
-    noise = 1 + margin**2 if is_plug_in else 1
+    estimates_cov = _estimates_cov(learner, lp)
     k = _dimension(cov, lp, best)
-    excess = density * noise * (k - 1) / (2 * margin * sizes)
+    excess = _cost_of_a_dimension(best, estimates_cov) * (k - 1) / sizes
     if k < 1 + _TIE:
         _warn_of_no_prediction("the effective dimension is 1, so it is 0 at every n")
     elif excess.max() > 0.5 - best.risk:
         _warn_of_no_prediction(f"at n = {sizes.min():g} it exceeds the excess of a coin toss")
-    elif is_plug_in and sizes.min() <= model.dim:
+    elif estimates_cov and sizes.min() <= model.dim:
         _warn_of_no_prediction(f"at n = {sizes.min():g} the sample covariance is singular")
     return scalar_or_array(excess)
+
+
+def _estimates_cov(learner: str, ball: LpAdversary) -> bool:
+    if learner == "plug-in" or (learner == "lda" and not ball.movable.any()):
+        return True
+    if learner == "plug-in-known-cov":
+        return False
+    raise ValueError(
+        f"learner is {learner!r}, which has no 1/n rate here; use 'plug-in' or "
+        "'plug-in-known-cov'. For a rule that levels off, pass its limit to excess_risk."
+    )
+
+
+def _cost_of_a_dimension(best: Optimum, estimates_cov: bool) -> float:
+    """What each effective dimension after the first adds to n × excess."""
+    margin = best.adv_snr / 2
+    density = np.exp(-(margin**2) / 2) / np.sqrt(2 * np.pi)
+    noise = 1 + margin**2 if estimates_cov else 1
+    return float(density * noise / (2 * margin))
 
 
 def _warn_of_no_prediction(cause: str) -> None:

@@ -2,10 +2,10 @@
 
 import hashlib
 import sys
-import tomllib
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from advsnr import __version__
 from tools import ROOT, SITE, check_built
 from tools.origin import git
 
@@ -30,8 +30,7 @@ def write_archive(root: Path, site: Path, folder: Path) -> Path:
         f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {name}\n"
         for name, path in members.items()
     )
-    project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    top = f"{project['name']}-{project['version']}"
+    top = f"advsnr-{__version__}"
     folder.mkdir(exist_ok=True)
     target = folder / f"{top}.zip"
     with ZipFile(target, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:

@@ -1,11 +1,12 @@
-"""The book's BibTeX entry, from CITATION.cff and the version in pyproject.toml."""
+"""The book's BibTeX entry, from CITATION.cff and the package's version."""
 
 import textwrap
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import yaml
+
+from advsnr import __version__
 
 WIDTH = 44  # characters that a phone shows
 
@@ -13,8 +14,7 @@ WIDTH = 44  # characters that a phone shows
 def bibtex(cff: Path, origin: dict[str, Any], repository: str) -> str:
     """`origin` is what `tools.origin.describe` says of the source."""
     record = yaml.safe_load(cff.read_text(encoding="utf-8"))
-    project = tomllib.loads(cff.with_name("pyproject.toml").read_text(encoding="utf-8"))["project"]
-    note = f"Version {project['version']}"
+    note = f"Version {__version__}"
     if origin["commit"]:
         note += f", commit {origin['commit'][:12]}"
         note += "" if origin["clean"] else ", with uncommitted changes"

@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from advsnr._tables import by_name, listed
 from advsnr._validation import Array, Mask, check_size, finite_array
+from advsnr._warnings import FitWarning
 from advsnr.balls import Ball, LpBall
 from advsnr.estimator._cautions import cautions
 from advsnr.estimator._duel import Duel, fit_duel
@@ -99,7 +100,7 @@ class RobustLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Warns
     -----
-    UserWarning
+    FitWarning
         If an AdvSNR is 0, so that the more probable class always wins; if two classes have fewer
         than 4 rows between them; or if, by a rough estimate, over 40% of an AdvSNR is noise in
         the class means, or noise in the correlations.
@@ -185,7 +186,7 @@ class RobustLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.adv_snr_ = min(duel.adv_snr for duel in duels)
         self.predicted_risk_ = _predicted_risk(duels, priors)
         for message in cautions(dict(zip(combinations(classes.tolist(), 2), duels, strict=True))):
-            warnings.warn(message, stacklevel=2)
+            warnings.warn(message, FitWarning, stacklevel=2)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 
 from advsnr._validation import Array
+from advsnr._warnings import FitWarning
 from advsnr.balls import LpBall
 from advsnr.estimator._inputs import (
     read_test_points,
@@ -21,6 +22,10 @@ from advsnr.estimator._inputs import (
     record_columns,
 )
 from advsnr.estimator._proximal_newton import TOLERANCE, AttackedLoss, minimise
+
+
+class FitConvergenceWarning(FitWarning, ConvergenceWarning):  # type: ignore[misc]
+    """Caught by a filter for the package's cautions, and by one for scikit-learn's."""
 
 
 class AdversarialLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -55,10 +60,10 @@ class AdversarialLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Warns
     -----
-    sklearn.exceptions.ConvergenceWarning
-        If a Newton step could still remove more than 1e-10 of the loss. With ``C=np.inf`` there is
-        no minimum if some rule withstands the attack on every row, and `fit` stops at the first
-        such rule.
+    FitWarning
+        If a Newton step could still remove more than 1e-10 of the loss. That warning is also a
+        ``sklearn.exceptions.ConvergenceWarning``. With ``C=np.inf`` there is no minimum if some
+        rule withstands the attack on every row, and `fit` stops at the first such rule.
 
     Notes
     -----
@@ -126,7 +131,7 @@ class AdversarialLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             warnings.warn(
                 f"AdversarialLogistic did not converge: a step could still remove {gap:.2g} of the "
                 f"loss, and the tolerance is {TOLERANCE:g}. {cause}.",
-                ConvergenceWarning,
+                FitConvergenceWarning,
                 stacklevel=2,
             )
         return self

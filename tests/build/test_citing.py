@@ -6,6 +6,7 @@ import pybtex
 import pytest
 from bs4 import BeautifulSoup
 
+from advsnr import __version__
 from tests.build.tiny_book import TinyBook, cell, notebook
 from tools import ROOT
 from tools.citation import bibtex
@@ -191,9 +192,9 @@ def test_the_site_gives_the_books_bibtex(page):
 @pytest.mark.parametrize(
     ("origin", "ending"),
     [
-        ({"commit": "ab" * 20, "clean": True}, "Version 9.9, commit abababababab."),
+        ({"commit": "ab" * 20, "clean": True}, f"Version {__version__}, commit abababababab."),
         ({"commit": "ab" * 20, "clean": False}, "abababababab, with uncommitted changes."),
-        ({"commit": None, "clean": None}, "Version 9.9."),
+        ({"commit": None, "clean": None}, f"Version {__version__}."),
     ],
 )
 def test_a_standard_style_keeps_the_capitals_and_names_the_commit(tmp_path, origin, ending):
@@ -203,7 +204,6 @@ def test_a_standard_style_keeps_the_capitals_and_names_the_commit(tmp_path, orig
         "date-released: 2031-01-02\n",
         encoding="utf-8",
     )
-    cff.with_name("pyproject.toml").write_text('[project]\nversion = "9.9"', encoding="utf-8")
     entry = bibtex(cff, origin, repository="")
     printed = pybtex.format_from_string(entry, "plain", output_backend="text").strip()
     assert printed.startswith("[1] The advsnr developers. advsnr: on Dan (ICML). 2031.")

@@ -2,10 +2,10 @@
 
 import ast
 import re
-import tomllib
 
 import yaml
 
+from advsnr import __version__
 from tools import ROOT
 
 
@@ -47,8 +47,7 @@ def test_no_text_file_is_opened_in_the_locales_encoding():
 
 
 def test_the_version_is_written_in_one_place():
-    version = tomllib.loads(read("pyproject.toml"))["project"]["version"]
     pages = [f"chapters/{page.name}" for page in ROOT.glob("chapters/*.md")]
-    files = ["CITATION.cff", "README.md", "_config.yml", "advsnr/__init__.py", *pages]
-    written = re.compile(rf"(?<![\d.]){re.escape(version)}")
+    files = ["CITATION.cff", "README.md", "_config.yml", "pyproject.toml", *pages]
+    written = re.compile(rf"(?<![\d.]){re.escape(__version__)}")
     assert [name for name in files if written.search(read(name))] == []
