@@ -34,6 +34,9 @@ def book(tmp_path_factory):
         "## Unknown σ\n\n**Optional.** For the curious.\n\n+++\n\nFolded prose.",
         cell('book.show(*book.panels(), caption="Axes.", alt="")', "hide-input"),
         "## Exercises",
+        cell("key = {'expected': 1}", "setup"),
+        cell("# Your answer\n\n  # goes here", "answer"),
+        cell("starter = ...  # yours\nprint('not', 'answered')", "answer"),
         cell(THREADS, "hide-cell"),
     )
     reports = "# Reports\n\n" + "".join(f":::{{{name}}}\n:::\n\n" for name in REPORTS)
@@ -141,11 +144,22 @@ def test_each_fold_says_what_it_holds(book):
     assert not plot.figure
 
 
+def test_the_page_shows_starter_code_and_only_the_notebook_grades_it(book):
+    exercises = BeautifulSoup(book.page("1-one"), "html.parser").find(id="exercises")
+    starter, _ = exercises.select(".cell")
+    assert "starter = ..." in starter.text
+    assert not starter.find_parent("details")
+    downloaded = (book.site / "downloads" / "1-one.ipynb").read_text(encoding="utf-8")
+    for left_out in ("key = ", "Your answer", "not answered"):
+        assert left_out in downloaded
+        assert left_out not in exercises.text
+
+
 def test_a_downloaded_notebook_stands_alone(book):
     downloaded = nbformat.read(book.site / "downloads" / "1-one.ipynb", as_version=4)
     nbformat.validate(downloaded)
     note, _, links, optional, *_ = (c for c in downloaded.cells if c.cell_type == "markdown")
-    setup, settings, in_sight, _, checks, plot, solution = code_of(downloaded)
+    setup, settings, in_sight, _, checks, plot, *_, solution = code_of(downloaded)
     [wheel] = (book.site / "downloads").glob("*.whl")
     assert f'pip install "./{wheel.name}[book]"' in note.source
     assert in_sight.outputs

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
@@ -18,9 +19,17 @@ CHECK_NOTES = '<details class="check-notes">'
 FIGURE_NUMBER = re.compile(r'class="advsnr-figure-number">(Figure [\d.]+)\.<')
 
 
+@dataclass
+class Page:
+    ledger: str  # its address from this page
+    # The anchor of each claim's first check, which alone says why the claim is qualified.
+    first_checks: dict[str, str] = field(default_factory=dict)
+
+
 def setup(app: Sphinx) -> None:
     app.connect("doctree-read", disable_myst_folds)
     # Late, so that links and the table of contents are made from the unfolded page.
+    app.connect("doctree-resolved", trim_exercises)
     app.connect("doctree-resolved", fold_page)
 
 
@@ -30,19 +39,30 @@ def disable_myst_folds(app: Sphinx, doctree: nodes.document) -> None:
         cell["hide_mode"] = None
 
 
+def trim_exercises(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """A page cannot grade an answer, so it shows the starter code, and no keys or grades."""
+    for cell in list(code_cells(doctree)):
+        if "answer" in tags(cell):
+            del cell[1:]
+            if all(line.lstrip()[:1] in ("", "#") for line in cell.astext().splitlines()):
+                cell.parent.remove(cell)
+        elif "setup" in tags(cell) and "exercises" in cell.parent["ids"]:
+            cell.parent.remove(cell)
+
+
 def fold_page(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    ledger = relative_uri(docname, LEDGER) + ".html"
+    page = Page(ledger=relative_uri(docname, LEDGER) + ".html")
     for section in list(doctree.findall(nodes.section)):
         remaining, folded = list(section.children), []
         while remaining:
-            folded += fold_next(remaining, ledger)
+            folded += fold_next(remaining, page)
         section[:] = fold_if_optional(folded)
 
 
-def fold_next(remaining: list[nodes.Node], ledger: str) -> list[nodes.Node]:
+def fold_next(remaining: list[nodes.Node], page: Page) -> list[nodes.Node]:
     """Take the next part of a section from the front of `remaining`, and return it folded."""
     if belongs_to_check(remaining[0]):
-        return fold_checks(remaining, ledger)
+        return fold_checks(remaining, page)
     if is_setup(remaining[0]):
         cells = []
         while remaining and is_setup(remaining[0]):
@@ -50,7 +70,7 @@ def fold_next(remaining: list[nodes.Node], ledger: str) -> list[nodes.Node]:
         return details("advsnr-code advsnr-setup", "Imports and settings", cells)
     node = remaining.pop(0)
     for card in cards_in(node):
-        fold = check_fold([card["check"]], [], ledger, explained=set())
+        fold = check_fold([card["check"]], [], page)
         card.replace_self(html("".join(part.astext() for part in fold)))
     if "hide-cell" in tags(node):
         return details("advsnr-code advsnr-solution", "The solution's code", [node])
@@ -61,11 +81,10 @@ def fold_next(remaining: list[nodes.Node], ledger: str) -> list[nodes.Node]:
     return [node]
 
 
-def fold_checks(remaining: list[nodes.Node], ledger: str) -> list[nodes.Node]:
+def fold_checks(remaining: list[nodes.Node], page: Page) -> list[nodes.Node]:
     """One fold for each cell with checks. It also holds the notes and the cells that lead to it."""
     folds: list[nodes.Node] = []
     contents: list[nodes.Node] = []
-    explained: set[str] = set()
     while remaining and belongs_to_check(remaining[0]):
         node = remaining.pop(0)
         if is_html(node, CHECK_NOTES):
@@ -76,7 +95,7 @@ def fold_checks(remaining: list[nodes.Node], ledger: str) -> list[nodes.Node]:
         if cards := cards_in(node):
             for card in cards:
                 card.parent.remove(card)
-            folds += check_fold([card["check"] for card in cards], contents, ledger, explained)
+            folds += check_fold([card["check"] for card in cards], contents, page)
             contents = []
     if contents:
         folds += details("advsnr-code", "Preparation for the checks", contents)
@@ -84,17 +103,18 @@ def fold_checks(remaining: list[nodes.Node], ledger: str) -> list[nodes.Node]:
 
 
 def check_fold(
-    checks: list[dict[str, Any]], contents: list[nodes.Node], ledger: str, explained: set[str]
+    checks: list[dict[str, Any]], contents: list[nodes.Node], page: Page
 ) -> list[nodes.Node]:
-    """`explained` collects the qualified claims whose reason this group has already given."""
     summary = evidence = ""
     for check in checks:
-        reason = "" if check["id"] in explained else reason_html(check)
-        explained.add(check["id"])
+        first = page.first_checks.setdefault(check["id"], check["anchor"])
+        reason = reason_html(check) if first == check["anchor"] else ""
         summary += f'<span id="{check["anchor"]}">{verdict_html(check)}{reason}</span>'
         if len(checks) > 1:
             evidence += f'<p class="advsnr-check-title">{escape(check["what"])}</p>'
-        evidence += evidence_html(check, ledger)
+        if check["qualification"] and not reason:
+            evidence += f'<p>The reason for this verdict is <a href="#{first}">above</a>.</p>'
+        evidence += evidence_html(check, page.ledger)
     return details("advsnr-check", summary, [html(evidence), *contents])
 
 
