@@ -6,19 +6,3 @@ document.addEventListener("click", (event) => event.target.closest("dialog a[hre
 document.addEventListener("readystatechange", () => {
   if (window.MathJax && matchMedia("(max-width: 719px)").matches) MathJax.chtml.displayAlign = "left";
 }, { once: true });
-
-// A phone hides its scroll bars, so advsnr.css marks each box that has more to its right.
-document.addEventListener("DOMContentLoaded", () => {
-  for (const box of document.querySelectorAll("article :is(div, pre, table, span.math):not(mjx-container *)")) {
-    if (getComputedStyle(box).overflowX !== "auto") continue;
-    const mark = () => {
-      const hiddenWidth = box.scrollWidth - box.clientWidth;
-      box.classList.toggle("advsnr-scrolls", hiddenWidth > 2);
-      box.classList.toggle("advsnr-more", hiddenWidth - box.scrollLeft > 2);
-    };
-    box.addEventListener("scroll", mark, { passive: true });
-    // Marking changes the box's height, which must not happen while the browser reports sizes.
-    new ResizeObserver(() => requestAnimationFrame(mark)).observe(box);
-    new MutationObserver(mark).observe(box, { childList: true }); // when MathJax fills it
-  }
-});
