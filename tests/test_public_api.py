@@ -50,6 +50,8 @@ SIGNATURES = {
     "advsnr.minimax.upper_bound": "(*, snr, d, n)",
     "advsnr.book.check": "(claim, what, *, computed, expected=None, at_least=None, at_most=None, "
     "se=None, atol=0.0, rtol=0.0, controls=None, evidence=None, labels=None)",
+    "advsnr.book.grade": "(answer, *, expected, inputs=None, hint='', mistakes=None, rtol=1e-06, "
+    "atol=0.0)",
     "advsnr.book.panels": "(count=1)",
     "advsnr.book.seed": "()",
     "advsnr.book.show": "(*drawings, caption, alt, name='', number='')",
