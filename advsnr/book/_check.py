@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Literal
@@ -25,6 +26,7 @@ METADATA_KEY = "advsnr_check"
 _EVIDENCE = ("exact", "simulated", "illustrated")
 _RELATIONS = {"expected": "=", "at_least": "≥", "at_most": "≤"}
 _MOST_ROWS = 4
+_FUNCTION = re.compile(r"\w+\(\)")
 
 
 def check(
@@ -49,7 +51,8 @@ def check(
     claim : str
         The id of a claim in the ledger.
     what : str
-        What is compared with what, in plain text.
+        What is compared with what, in plain text. Name any function of the reader's that is
+        tested, with empty brackets, as in ``fixed_point()``. A failure then points to it.
     computed : float or array
         What the experiment gave. Every element must pass.
     expected, at_least, at_most : float or array
@@ -139,6 +142,18 @@ def check(
         ],
     }
     if record["verdict"] == "FAILED":
-        raise AssertionError(card_text(record))
+        raise AssertionError(_failure(record))
     bundle = {"text/html": card_html(record), "text/plain": card_text(record)}
     publish(bundle, {METADATA_KEY: record})
+
+
+def _failure(record: dict[str, Any]) -> str:
+    functions = " and ".join(dict.fromkeys(_FUNCTION.findall(record["what"])))
+    if not functions:
+        return card_text(record)
+    headline = (
+        f"claim {record['id']} could not be checked, because {functions} gave another result than "
+        "it should. An edit to that code is the likely cause. Undo it, and run both cells again."
+    )
+    _, _, numbers = card_text(record).partition("\n")
+    return f"{headline}\n  {record['what']}\n{numbers}"

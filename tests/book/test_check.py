@@ -172,3 +172,10 @@ def test_one_variable_sets_the_seed(monkeypatch):
     monkeypatch.setenv("ADVSNR_SEED", "-1")
     with pytest.raises(ValueError, match="ADVSNR_SEED"):
         book.seed()
+
+
+def test_a_failure_points_to_the_readers_function_and_not_to_the_claim():
+    with pytest.raises(AssertionError, match=r"risk\(\) and attack\(\) gave.*An edit") as failure:
+        book.check(CLAIM, "risk() after attack(), against Q(F(w))", computed=2, expected=1)
+    assert "FAILED" not in str(failure.value)
+    assert "expected 1, computed 2" in str(failure.value)

@@ -19,7 +19,7 @@ from tools.cells import code_of, read_notebook
 from tools.environment import ENVIRONMENT
 from tools.processes import TimeoutExpired, run
 
-FAILED_CLAIM = re.compile(r"^AssertionError: claim ([\w-]+): FAILED", re.MULTILINE)
+FAILED_CLAIM = re.compile(r"^AssertionError: claim ([\w-]+)", re.MULTILINE)
 EXCEPTION = re.compile(r"^[\w.]*(?:Error|Warning|Exception): .*", re.MULTILINE)
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 NOT_SOURCE = shutil.ignore_patterns(".*", "__pycache__", "_build", "dist", "site")
