@@ -1,30 +1,32 @@
-"""Run a chapter once, and then again with one setting changed, at the cost of only what changes."""
+"""Run a chapter once, and then again with some settings changed, at the cost of what changes."""
 
 import ast
 import copy
 import io
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import numpy as np
 from IPython.display import display
 
+from advsnr import book
 from tools.cells import code_of, read_notebook
 
 INVITATION = "# Change these and run again."
-SETTINGS = "<cell of settings>"
 
 
 class Namespace(dict):
-    """Notes the names that a cell binds, and the others that it reads, through functions too."""
+    """Notes the names that some code binds, and the others that it reads, through functions too."""
 
     def watch(self):
-        self.read, self.bound = {}, {}
+        self.read = {}
+        self.bound = {}
 
     def __getitem__(self, name):
         value = super().__getitem__(name)
-        if name not in self.bound:
-            self.read.setdefault(name, unshared(value))
+        if name not in self.bound and name not in self.read:
+            self.read[name] = unshared(value)
         return value
 
     def __setitem__(self, name, value):
@@ -38,50 +40,99 @@ def unshared(value):
 
 
 @dataclass
-class Step:
-    """A cell, or one statement of the settings, and what it did in the first run."""
+class Statement:
+    """A top-level statement, and what it did in the first run."""
 
-    code: object
+    node: ast.stmt
     inputs: dict
     outputs: dict
+    printed: str
+    checks: list  # the calls of book.check
+    grades: list  # the calls of book.grade
+
+
+@dataclass(eq=False)
+class Cell:
+    label: str
+    tags: list
+    source: str
+    statements: list
+
+    @property
+    def inputs(self):
+        """What it takes from other cells."""
+        taken = {}
+        own = set()
+        for statement in self.statements:
+            for name in statement.inputs.keys() - own:
+                taken.setdefault(name, statement.inputs[name])
+            own |= statement.outputs.keys()
+        return taken
+
+    @property
+    def outputs(self):
+        return {name: value for each in self.statements for name, value in each.outputs.items()}
 
 
 class Replay:
     def __init__(self, page):
-        self.names, self.steps, self.settings = Namespace(), [], {}
-        self.names.update(__name__="__main__", display=display)
+        self.names = Namespace(__name__="__main__", display=display)
+        self.cells = []
         for number, cell in enumerate(code_of(read_notebook(page)), 1):
-            if "parameters" not in cell.metadata.get("tags", []):
-                self.record(cell.source, f"<cell {number}>")
-                continue
-            assert cell.source.startswith(INVITATION), f"the settings lack {INVITATION!r}"
-            for statement in ast.parse(cell.source).body:
-                self.settings.update(self.record(ast.Module([statement], []), SETTINGS).outputs)
-        assert self.settings, "no cell is tagged parameters"
+            label = f"<cell {number}>"
+            statements = [self.record(node, label) for node in ast.parse(cell.source).body]
+            self.cells.append(Cell(label, cell.metadata.get("tags", []), cell.source, statements))
+        [self.parameters] = [cell for cell in self.cells if "parameters" in cell.tags]
+        assert self.parameters.source.startswith(INVITATION), f"the settings lack {INVITATION!r}"
+        self.settings = self.parameters.outputs
 
-    def record(self, source, label):
-        code = compile(source, label, "exec")
-        self.execute(code)
-        self.steps.append(Step(code, self.names.read, self.names.bound))
-        return self.steps[-1]
+    def record(self, node, label):
+        with (
+            patch.object(book, "check", wraps=book.check) as check,
+            patch.object(book, "grade", wraps=book.grade) as grade,
+        ):
+            printed = self.execute([node], label)
+        calls = (check.call_args_list, grade.call_args_list)
+        return Statement(node, self.names.read, self.names.bound, printed, *calls)
 
-    def execute(self, code):
+    def execute(self, nodes, label):
         self.names.watch()
-        with redirect_stdout(io.StringIO()):
-            exec(code, self.names)
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(compile(ast.Module(nodes, []), label, "exec"), self.names)
+        return printed.getvalue()
 
-    def run_with(self, setting, value):
-        """Run each step that reads a changed value, and take the others' results as they were."""
+    def run_with(self, **settings):
+        """Run each cell that reads a changed value, and take the others' results as they were."""
         changed = set()
-        for step in self.steps:
-            if setting in step.outputs and step.code.co_filename == SETTINGS:
-                self.names.update({**step.outputs, setting: value})
-                changed.add(setting)
-            elif changed & step.inputs.keys():
-                kept = step.inputs.keys() - changed
-                self.names.update({name: unshared(step.inputs[name]) for name in kept})
-                self.execute(step.code)
-                changed |= self.names.bound.keys()
+        for cell in self.cells:
+            if cell is self.parameters:
+                changed = self.set(settings)
+            elif changed & (inputs := cell.inputs).keys():
+                kept = inputs.keys() - changed
+                self.names.update({name: unshared(inputs[name]) for name in kept})
+                self.execute([statement.node for statement in cell.statements], cell.label)
+                changed |= self.names.bound.keys() - self.unaffected(cell, changed)
             else:
-                self.names.update(step.outputs)
-                changed -= step.outputs.keys()
+                self.names.update(cell.outputs)
+                changed -= cell.outputs.keys()
+
+    def set(self, settings):
+        """As if the reader had edited these lines. Returns the names that follow from them."""
+        changed = set(settings)
+        for statement in self.parameters.statements:
+            if changed & statement.inputs.keys():
+                self.execute([statement.node], self.parameters.label)
+                changed |= statement.outputs.keys()
+            else:
+                self.names.update(statement.outputs)
+            self.names.update(settings)
+        return changed
+
+    @staticmethod
+    def unaffected(cell, changed):
+        """A function reads the settings only when it is called, so its definition is unchanged."""
+        return {
+            statement.node.name
+            for statement in cell.statements
+            if isinstance(statement.node, ast.FunctionDef) and not changed & statement.inputs.keys()
+        }

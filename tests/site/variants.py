@@ -1,4 +1,4 @@
-"""Change each setting of a chapter as a reader would, and say how the chapter ends.
+"""Check a chapter's rules, then change each setting as a reader would, and say how it ends.
 
 python -m tests.site.variants chapters/3-schmidt-example.md [SETTING ...]
 """
@@ -9,14 +9,13 @@ import signal
 import sys
 import time
 import traceback
-import warnings
 from numbers import Integral, Real
 from pathlib import Path
 
 import numpy as np
 
 import advsnr
-from tests.site.replay import Replay
+from tests.site.rules import report
 
 # Guards against a hang, far above what any variant needs. SIGPROF ends the process, even in C.
 CPU_SECONDS = 120
@@ -51,12 +50,43 @@ def another_model(d):
     return advsnr.GaussianModel(np.linspace(-1.0, 3.0, d), cov=2 * (-0.6) ** lags)
 
 
+def as_floats(value):
+    """As when a count is written 1e3."""
+    match value:
+        case bool():
+            return value
+        case Integral():
+            return float(value)
+        case list() | tuple() | range():
+            return [as_floats(item) for item in value]
+        case np.ndarray():
+            return value.astype(float)
+    return value
+
+
 def variants(value):
     yield "ten times smaller", scaled(value, 0.1)
     yield "ten times larger", scaled(value, 10)
     if isinstance(value, advsnr.GaussianModel):
         for d in sorted({max(1, value.dim - 1), value.dim, value.dim + 1}):
             yield f"another model, with d = {d}", another_model(d)
+    if isinstance(value, list | tuple | range | np.ndarray):
+        yield "one value for the list", value[0]
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        yield "a fraction", value + 0.5
+
+
+def trials(settings):
+    """The label of each trial, the settings that it changes, and the endings that it may have."""
+    if "SEED" in settings:  # the audit tries other seeds
+        yield "SEED, negative", {"SEED": -1}, {"message"}
+        yield "SEED, a fraction", {"SEED": 0.5}, {"message"}
+    others = {name: value for name, value in settings.items() if name != "SEED"}
+    for name, value in others.items():
+        for label, other in variants(value):
+            yield f"{name}, {label}", {name: other}, {"result", "message"}
+    floats = {name: as_floats(value) for name, value in others.items()}
+    yield "all counts, as floats", floats, {"result"}
 
 
 def is_message(error):
@@ -75,29 +105,30 @@ def is_message(error):
     return raised and isinstance(error, expected) and bool(str(error))
 
 
-def outcome(replay, setting, value):
+def outcome(replay, settings):
     try:
-        replay.run_with(setting, value)
+        replay.run_with(**settings)
     except Exception as error:
         if is_message(error):
             return f"message: {error}"
         frames = traceback.extract_tb(error.__traceback__)
         cells = [f"{f.filename} line {f.lineno}" for f in frames if f.filename.startswith("<cell")]
-        return f"FAULT in {', '.join(cells)}: {error!r}"
+        return f"error: in {', '.join(cells)}: {error!r}"
     return "result"
 
 
 def main(page, *only):
-    warnings.simplefilter("error")
-    replay, faults = Replay(Path(page)), 0
-    for setting in only or replay.settings:
-        # The audit tries other seeds.
-        for label, value in variants(replay.settings[setting]) if setting != "SEED" else ():
-            print(f"{setting}, {label}", end=" ", flush=True)
-            signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
-            start, ending = time.process_time(), outcome(replay, setting, value)
-            print(f"({time.process_time() - start:.0f} CPU s): {ending}", flush=True)
-            faults += ending.startswith("FAULT")
+    replay, faults = report(Path(page))
+    settings = {name: replay.settings[name] for name in only or replay.settings}
+    for label, changes, allowed in trials(settings):
+        print(label, end=" ", flush=True)
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        start = time.process_time()
+        ending = outcome(replay, changes)
+        if ending.partition(":")[0] not in allowed:
+            ending = f"FAULT, {ending}"
+            faults += 1
+        print(f"({time.process_time() - start:.0f} CPU s): {ending}", flush=True)
     return faults
 
 
