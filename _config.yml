@@ -20,7 +20,10 @@ parse:
 
 html:
   favicon: _static/favicon.svg
-  extra_footer: This book is independent of the paper's authors.
+  extra_footer: >-
+    This book is independent of the paper's authors. Its text, code and figures may be reused under
+    the MIT licence. The points taken from the paper's Figure 1 are Dan, Wei and Ravikumar's, and
+    should be credited to them.
 
 latex:
   use_jupyterbook_latex: false
@@ -35,6 +38,7 @@ sphinx:
       - jupyter_book
       - myst_nb
       - sphinx.ext.autodoc
+      - sphinx.ext.githubpages  # writes .nojekyll, without which GitHub Pages drops _static/
       - sphinx.ext.mathjax
       - sphinx.ext.napoleon
       - sphinx_book_theme

@@ -15,6 +15,7 @@ from PIL.Image import Image
 
 from advsnr.book._display import publish, watch_folded_cells
 from advsnr.book._images import DOTS_PER_INCH, captioned, encode, rasterise
+from advsnr.book._svg import save_for_site
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 _PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
@@ -116,7 +117,8 @@ def show(
     >>> book.show(ax, caption="The identity.", alt="A rising line.")
     The identity.
     """
-    images = [rasterise(drawing) for drawing in drawings if not isinstance(drawing, HTML)]
+    stills = [drawing for drawing in drawings if not isinstance(drawing, HTML)]
+    images = [rasterise(still) for still in stills]
     if not images:
         raise ValueError("there is nothing to show; pass at least one Axes or Figure.")
     if len(images) == 1:
@@ -132,6 +134,7 @@ def show(
             f'<div class="advsnr-live" style="display:none">{live}</div>{_GO_LIVE}'
         )
     _display(body, images, caption, alt, name, number)
+    save_for_site(stills, name, caption)
 
 
 def slider(
@@ -177,7 +180,13 @@ def slider(
     if not 0 <= start < len(stops):
         raise ValueError(f"start is {start} but there are {len(stops)} values; pass an index.")
     readings = [_reading(value) for value in stops]
-    images = [rasterise(draw(value)) for value in stops]
+    setting = f" Here {label} is {readings[start]}."
+    images = []
+    for i, value in enumerate(stops):
+        drawing = draw(value)
+        images.append(rasterise(drawing))
+        if i == start:
+            save_for_site([drawing], name, caption + setting)
     frames = "".join(
         _img(image, f"{alt} Here {label} is {readings[i]}.", _LONE_SCALE, visible=i == start)
         for i, image in enumerate(images)
@@ -195,7 +204,6 @@ def slider(
         f'<output style="display:inline-block;width:{max(map(len, readings))}ch;text-align:left">'
         f"{readings[start]}</output></label></div>"
     )
-    setting = f" Here {label} is {readings[start]}."
     _display(frames + control, [images[start]], caption, alt, name, number, setting)
 
 

@@ -1,6 +1,8 @@
 import base64
 import io
+import re
 import sys
+from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -10,6 +12,7 @@ from IPython.display import HTML
 from PIL import Image
 
 from advsnr import book
+from advsnr.book._svg import FOLDER_VARIABLE
 from tools import ROOT
 from tools.processes import run
 
@@ -102,6 +105,53 @@ def test_without_scripts_an_interactive_figure_is_its_still(displayed):
     html = page(displayed)
     assert html.select_one(".advsnr-still:not([style]) img")["alt"] == "Red."
     assert html.select_one(".advsnr-live[style='display:none'] button")
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    """Where the book's build would find the figure named "one"."""
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    return tmp_path / "figure-one.svg"
+
+
+@pytest.mark.parametrize(("count", "columns", "rows"), [(1, 1, 1), (3, 3, 1), (4, 2, 2)])
+def test_the_svg_is_one_file_with_every_panel_in_its_own_place(saved, count, columns, rows):
+    colours = ["#ff0000", "#00ff00", "#0000ff", "#ffff00"][:count]
+    book.show(*map(filled, colours), name="one", caption=MARKUP, alt="")
+    svg = ElementTree.parse(saved).getroot()
+    assert svg.get("viewBox") == f"0 0 {144 * columns} {72 * rows}"
+    assert svg.findtext("{*}desc") == MARKUP
+    panels = svg.findall("{*}g")
+    assert len({panel.get("transform") for panel in panels}) == count
+    for panel, colour in zip(panels, colours, strict=True):
+        assert colour in ElementTree.tostring(panel, encoding="unicode")
+
+
+def test_the_svg_is_whole_and_the_same_every_time(saved):
+    texts = []
+    for _ in range(2):
+        left, right = book.panels(2)
+        for ax in (left, right):
+            ax.plot([0, 1], "o-")
+        book.show(left, right, name="one", caption="", alt="")
+        texts.append(saved.read_text(encoding="utf-8"))
+    assert texts[0] == texts[1]
+    ids = re.findall(r' id="(.+?)"', texts[0])
+    assert len(set(ids)) == len(ids)
+    assert set() < set(re.findall(r'(?:href="|url\()#(.+?)[")]', texts[0])) <= set(ids)
+
+
+def test_the_svg_of_a_slider_is_its_opening_frame(saved):
+    colours = ["#ff0000", "#00ff00", "#0000ff"]
+    words = {"label": "", "caption": "", "alt": ""}
+    book.slider(lambda i: filled(colours[i]), [0, 1, 2], start=1, name="one", **words)
+    assert [colour in saved.read_text("utf-8") for colour in colours] == [False, True, False]
+
+
+def test_outside_the_build_a_figure_writes_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    book.show(filled("red"), name="one", caption="", alt="")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_script_prints_the_caption_and_no_picture(capsys):

@@ -15,6 +15,7 @@ from tools.sphinx_ext.notebooks import install_note
 
 REPOSITORY = "https://github.com/example/example"
 SIMULATED = 'book.check("lda-bayes-risk", "Noise", computed=[0.1] * 10, expected=0, se=1)'
+FIGURE = 'book.show(*book.panels(), name="axes", number="1.1", caption="Axes.", alt="")'
 THREADS = """\
 from threadpoolctl import threadpool_info
 print("threads:", {pool["num_threads"] for pool in threadpool_info()})"""
@@ -32,7 +33,7 @@ def book(tmp_path_factory):
         cell("unused = 1", "check"),
         cell(f"{SIMULATED}\n{SIMULATED}", "check"),
         "## Unknown σ\n\n**Optional.** For the curious.\n\n+++\n\nFolded prose.",
-        cell('book.show(*book.panels(), caption="Axes.", alt="")', "hide-input"),
+        cell(FIGURE, "hide-input"),
         "## Exercises",
         cell("key = {'expected': 1}", "setup"),
         cell("# Your answer\n\n  # goes here", "answer"),
@@ -130,7 +131,7 @@ def test_each_fold_says_what_it_holds(book):
         "holds <b>SNR</b>",
         "holds Noise" * 2,
         "Read this section: Unknown σ",
-        "Code",
+        "Code for Figure 1.1",
         "The solution's code",
     ]
     assert not any(fold.has_attr("open") or fold.summary.has_attr("aria-label") for fold in folds)
@@ -153,6 +154,18 @@ def test_the_page_shows_starter_code_and_only_the_notebook_grades_it(book):
     for left_out in ("key = ", "Your answer", "not answered"):
         assert left_out in downloaded
         assert left_out not in exercises.text
+
+
+def test_only_the_site_links_to_a_figures_file(book):
+    link = BeautifulSoup(book.page("1-one"), "html.parser").select_one("figcaption a[download]")
+    assert link["href"] == "../figures/figure-axes.svg"
+    assert "Axes." in (book.site / "chapters" / link["href"]).read_text(encoding="utf-8")
+    assert ".svg" not in (book.site / "downloads" / "1-one.ipynb").read_text(encoding="utf-8")
+    assert "MIT licence" in book.page("1-one")
+
+
+def test_github_pages_would_serve_the_folders_that_start_with_an_underscore(book):
+    assert (book.site / ".nojekyll").exists()
 
 
 def test_a_downloaded_notebook_stands_alone(book):

@@ -2,7 +2,17 @@
 
 from sphinx.application import Sphinx
 
-MODULES = ("execution", "folds", "checks", "anchors", "api_links", "downloads", "reports", "search")
+MODULES = (
+    "execution",
+    "folds",
+    "checks",
+    "anchors",
+    "figures",
+    "api_links",
+    "downloads",
+    "reports",
+    "search",
+)
 
 
 def setup(app: Sphinx) -> None:

@@ -24,7 +24,7 @@ PASSAGES = f"{HEADINGS}, p, figcaption, tbody > tr"
 NOT_PROSE = (
     "script, style, .headerlink, .onlyprint, .toctree-wrapper, .cell_input, .advsnr-live, "
     ".cell_output table, .advsnr-checks, .advsnr-check, .advsnr-downloads, .advsnr-verdicts, "
-    ".advsnr-badge"
+    ".advsnr-badge, .advsnr-svg"
 )
 CODE = re.compile(r"<pre\b.*?</pre>", re.DOTALL)
 
