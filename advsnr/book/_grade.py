@@ -50,7 +50,8 @@ def grade(
 
     Examples
     --------
-    A lecturer puts the key in a folded cell, or in a module of its own:
+    For a homework, put the key in a folded cell or in a module of your own, and end the student's
+    cell with the call.
 
     >>> import numpy as np
     >>> from advsnr import book
@@ -60,9 +61,6 @@ def grade(
     ...     "hint": "Think of Pythagoras.",
     ...     "mistakes": {"That is its square.": lambda v: v @ v},
     ... }
-
-    The student fills in a cell that ends with the call:
-
     >>> book.grade(lambda v: ..., **length_key)
     not answered yet
     >>> book.grade(lambda v: sum(v**2), **length_key)
