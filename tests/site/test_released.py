@@ -4,22 +4,28 @@ import json
 
 import pytest
 
-from tests.stored.cases_v2 import FOLDER, claims_format
+from tests.stored import cases_v2, cases_v3
 from tools import SITE
 from tools.pdf.pages import parse
 
-# Those of the site that commit 4eb6599 builds.
-ANCHORS = json.loads((FOLDER / "anchors.json").read_text(encoding="utf-8"))
+
+def released(name):
+    folders = [cases_v2.FOLDER, cases_v3.FOLDER]
+    return [json.loads((folder / name).read_text(encoding="utf-8")) for folder in folders]
 
 
-@pytest.mark.parametrize("page", ANCHORS)
+ANCHORS = released("anchors.json")
+
+
+@pytest.mark.parametrize("page", sorted(set().union(*ANCHORS)))
 def test_a_page_keeps_its_anchors(page):
     today = {element["id"] for element in parse(SITE / "chapters" / f"{page}.html").select("[id]")}
-    assert set(ANCHORS[page]) - today == set()
+    for version in ANCHORS:
+        assert set(version.get(page, [])) - today == set()
 
 
 def test_claims_json_keeps_its_ids_and_fields():
-    released = json.loads((FOLDER / "claims_format.json").read_text(encoding="utf-8"))
-    today = claims_format(json.loads((SITE / "claims.json").read_text(encoding="utf-8")))
-    for part, names in released.items():
-        assert set(names) <= set(today[part]), part
+    today = cases_v2.claims_format(json.loads((SITE / "claims.json").read_text(encoding="utf-8")))
+    for version in released("claims_format.json"):
+        for part, names in version.items():
+            assert set(names) <= set(today[part]), part

@@ -56,16 +56,19 @@ def stored_objects():
     return cases.stored_objects() | {"fits": fits, "unfitted": RobustLDA(eps=0.3, p=1)}
 
 
+def results_of_fit(fit, X, y):
+    parts = [getattr(fit, attribute) for attribute in FITTED if hasattr(fit, attribute)]
+    parts += [fit.decision_function(X), fit.score(X, y)]
+    parts += [advsnr.certified_accuracy(fit, X, y, BALL), advsnr.robust_radius(fit, X, y, BALL)]
+    if getattr(fit, "model_", None) is not None:
+        parts += [fit.model_.cov, advsnr.solve(fit.model_, BALL).adv_snr, fit.optimum_.weights]
+    return np.concatenate([np.ravel(part) for part in parts])
+
+
 def results(objects):
     found = cases.results(objects)
     for (table, name), fit in objects["fits"].items():
-        X, y = tables()[table]
-        parts = [getattr(fit, attribute) for attribute in FITTED if hasattr(fit, attribute)]
-        parts += [fit.decision_function(X), fit.score(X, y)]
-        parts += [advsnr.certified_accuracy(fit, X, y, BALL), advsnr.robust_radius(fit, X, y, BALL)]
-        if getattr(fit, "model_", None) is not None:
-            parts += [fit.model_.cov, advsnr.solve(fit.model_, BALL).adv_snr, fit.optimum_.weights]
-        found[f"{table}: {name}"] = np.concatenate([np.ravel(part) for part in parts])
+        found[f"{table}: {name}"] = results_of_fit(fit, *tables()[table])
     X, y = tables()["named"]
     found["unfitted"] = objects["unfitted"].fit(X, y).coef_
     found["interval"] = advsnr.adv_snr_interval(X, y, BALL, rng=7)

@@ -1,7 +1,7 @@
-"""The calls in the notebooks that readers downloaded at 77dca3f and 4eb6599 still work.
+"""The calls in the notebooks that readers downloaded at 77dca3f, 4eb6599 and 7db63ff still work.
 
 Those notebooks also rely on the ids of claims and the members of classes, which
-test_version_2.py and tests/test_public_api.py keep.
+test_versions_2_and_3.py and tests/test_public_api.py keep.
 """
 
 import inspect
@@ -62,6 +62,10 @@ CALLS = [
     ("book.show", 2, "caption alt name"),
     ("book.slider", 2, "label caption alt start name number"),
     ("minimax.upper_bound", 0, "snr d n"),
+    # New at 7db63ff.
+    ("book.show", 2, "caption alt name number"),
+    ("minimax.unknown_cov_lower_bound", 0, "snr d n"),
+    ("minimax.unknown_cov_upper_bound", 0, "snr d n repeats rng"),
 ]
 
 

@@ -1,4 +1,4 @@
-"""Pickles from format version 2 open with the same results, and no claim loses its id."""
+"""Pickles from format versions 2 and 3 open with the same results, and no claim loses its id."""
 
 import json
 import pickle
@@ -6,38 +6,41 @@ import pickle
 import pytest
 
 from advsnr.book._claims import CLAIMS
-from tests.stored.cases_v2 import FOLDER, results, stored_objects
+from tests.stored import cases_v2, cases_v3
+from tests.stored.cases_v2 import stored_objects
 from tests.stored.comparing import assert_as_stored
 
 # scikit-learn warns of any estimator that was pickled under another of its versions.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+BOTH_VERSIONS = pytest.mark.parametrize("version", [cases_v2, cases_v3], ids=["v2", "v3"])
 
 
-@pytest.fixture
-def objects():
-    return pickle.loads((FOLDER / "objects.pickle").read_bytes())
+def load(version):
+    return pickle.loads((version.FOLDER / "objects.pickle").read_bytes())
 
 
-def assert_same_results(objects):
-    assert_as_stored(results(objects), FOLDER, accuracy=1e-7)
+@BOTH_VERSIONS
+def test_old_pickles_give_the_same_results(version):
+    assert_as_stored(version.results(load(version)), version.FOLDER, accuracy=1e-7)
 
 
-def test_old_pickles_give_the_same_results(objects):
-    assert_same_results(objects)
+@BOTH_VERSIONS
+def test_the_same_program_gives_the_same_results(version):
+    objects = pickle.loads(pickle.dumps(stored_objects()))
+    assert_as_stored(version.results(objects), version.FOLDER, accuracy=1e-7)
 
 
-def test_the_same_program_gives_the_same_results():
-    assert_same_results(pickle.loads(pickle.dumps(stored_objects())))
-
-
-def test_every_released_claim_keeps_its_id():
-    released = json.loads((FOLDER / "claims_format.json").read_text(encoding="utf-8"))["ids"]
-    assert len(released) == 43
+@pytest.mark.parametrize(("version", "count"), [(cases_v2, 43), (cases_v3, 52)], ids=["v2", "v3"])
+def test_every_released_claim_keeps_its_id(version, count):
+    text = (version.FOLDER / "claims_format.json").read_text(encoding="utf-8")
+    released = json.loads(text)["ids"]
+    assert len(released) == count
     assert set(released) <= set(CLAIMS)
 
 
-def test_an_old_fit_knows_its_model_columns_where_its_pickle_shows_them(objects):
-    fits, fresh = objects["fits"], stored_objects()["fits"]
+def test_a_fit_of_version_2_knows_its_model_columns_where_its_pickle_shows_them():
+    fits = load(cases_v2)["fits"]
+    fresh = stored_objects()["fits"]
     for key in [("named", "diagonal"), ("named constant column", "rule"), ("wide", "rule, p=2")]:
         assert fits[key].model_columns_.tolist() == fresh[key].model_columns_.tolist()
     # Without names, a constant column cannot be told from one that the rule pruned.
