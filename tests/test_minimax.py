@@ -1,18 +1,22 @@
+import pickle
+
 import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import special, stats
 
-from advsnr import GaussianModel, LpBall, simulate_excess, solve
+from advsnr import GaussianModel, LpBall, robust_risk, simulate_excess, solve
 from advsnr.minimax import (
+    hard_model,
     lift,
+    sharp_lower_bound,
     standard_excess,
     unknown_cov_lower_bound,
     unknown_cov_upper_bound,
     upper_bound,
 )
-from tests.problems import EXPONENTS, Ellipsoid, Lopsided, reference_model
+from tests.problems import EXPONENTS, Ellipsoid, Lopsided, Opaque, reference_model
 
 
 def test_reference_values():
@@ -66,7 +70,14 @@ def test_it_is_the_mean_excess_of_the_averaging_rule():
     [("snr", -1), ("snr", 1e160), ("d", 1), ("d", 1e100), ("n", -1), ("n", 1e160), ("n", np.inf)],
 )
 @pytest.mark.parametrize(
-    "curve", [standard_excess, upper_bound, unknown_cov_lower_bound, unknown_cov_upper_bound]
+    "curve",
+    [
+        standard_excess,
+        upper_bound,
+        sharp_lower_bound,
+        unknown_cov_lower_bound,
+        unknown_cov_upper_bound,
+    ],
 )
 def test_bad_input_names_its_cause(curve, name, value):
     with pytest.raises(ValueError, match=f"^{name} "):
@@ -244,3 +255,147 @@ def test_the_simulated_bound_broadcasts_and_follows_its_seed():
 def test_the_simulated_bound_names_the_argument_at_fault(name, value):
     with pytest.raises(ValueError, match=f"^{name} "):
         unknown_cov_upper_bound(**{"snr": 2, "d": 5, "n": 1e7} | {name: value})
+
+
+def test_reference_values_of_the_sharp_lower_bound():
+    bound = sharp_lower_bound(
+        snr=[2, 3, 2, 4, 1, 8], d=[2, 6, 10, 20, 50, 10], n=[10, 2, 100, 1000, 1000, 30]
+    )
+    expected = [2.6793172e-2, 2.3326332e-1, 2.1072135e-2, 1.2973430e-3, 1.9194089e-2, 3.3143737e-4]
+    assert_allclose(bound, expected, rtol=1e-7)
+
+
+def mean_excess(margin, first, second, d):
+    """Over two turns, each given as its cosines and their weights, with SciPy's rule for θ₃."""
+    third = ([-1, 1], [1, 1]) if d == 2 else special.roots_jacobi(24, d / 2 - 2, d / 2 - 2)
+    cosines = np.ix_(first[0], second[0], third[0])
+    weights = np.einsum("i,j,k", first[1], second[1], third[1])
+    sines = np.sqrt(1 - cosines[0] ** 2) * np.sqrt(1 - cosines[1] ** 2)
+    risk = special.ndtr(-margin * (cosines[0] * cosines[1] + sines * cosines[2]))
+    return np.average(risk - special.ndtr(-margin), weights=weights)
+
+
+@pytest.mark.parametrize(
+    ("snr", "d", "n"),
+    [(1e-4, 2, 1), (1e-3, 3, 1e6), (20, 2, 1), (20, 3, 1), (20, 2, 30), (20, 3, 60), (20, 30, 5)],
+)
+def test_the_sharp_lower_bound_agrees_with_the_closed_densities_of_its_turns(snr, d, n):
+    """At r = 20 the mean comes from angles far out in the tails."""
+    nodes, weights = special.roots_legendre(120)
+    centre = snr / 2 * np.sqrt(n)
+
+    def first_density(angle):
+        along = centre * mpmath.cos(angle)
+        radial = mpmath.exp(along**2 / 4 - centre**2 / 2) * mpmath.pcfd(-d, -along)
+        return float(mpmath.sin(angle) ** (d - 2) * radial)
+
+    angles = min(np.pi, 15 / centre) * (1 + nodes) / 2
+    first = (np.cos(angles), weights * [first_density(angle) for angle in angles])
+    angles = min(np.pi / 2, 15 / np.sqrt(n)) * (1 + nodes) / 2
+    second = (np.cos(angles), weights * np.sin(angles) ** (d - 2) * np.cos(angles) ** n)
+    exact = mean_excess(snr / 2, first, second, d)
+    assert sharp_lower_bound(snr=snr, d=d, n=n) == pytest.approx(exact, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("snr", "d", "n"), [(20, 1000, 1), (20, 1000, 1000), (1e-3, 1000, 10), (6, 2.5, 40.5)]
+)
+def test_the_sharp_lower_bound_agrees_with_gauss_rules_for_its_variables(snr, d, n):
+    """For a normal, a χ² and a beta variable, with no density of an angle."""
+    normal, normal_weights = special.roots_hermitenorm(20)
+    k = np.arange(20)  # SciPy's weights for a χ² overflow at this d.
+    recurrence = np.diag(4 * k + d - 1.0) + np.diag(np.sqrt(k * (4 * k + 2 * d - 6))[1:], -1)
+    squares, vectors = np.linalg.eigh(recurrence)
+    along = snr / 2 * np.sqrt(n) + normal[:, None]
+    cosines = along / np.sqrt(along**2 + squares)
+    first = (cosines.ravel(), np.outer(normal_weights, vectors[0] ** 2).ravel())
+    nodes, weights = special.roots_jacobi(40, (d - 3) / 2, n)  # on cos θ₂ itself
+    cosines = (1 + nodes) / 2
+    second = (cosines, weights / weights.max() * ((1 + cosines) / 2) ** ((d - 3) / 2))
+    exact = mean_excess(snr / 2, first, second, d)
+    assert sharp_lower_bound(snr=snr, d=d, n=n) == pytest.approx(exact, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("snr", "d", "n"), [(20, 2, 1e12), (0.1, 3, 1e12), (20, 1000, 1e12), (1e-9, 1e6, 1e100)]
+)
+def test_the_sharp_lower_bound_reaches_its_limit(snr, d, n):
+    limit = stats.norm.pdf(snr / 2) * (1 + snr**2 / 4) * (d - 1) / (snr * n)
+    assert sharp_lower_bound(snr=snr, d=d, n=n) == pytest.approx(limit, rel=1e-7, abs=0)
+
+
+def test_the_sharp_lower_bound_with_no_signal_or_no_data():
+    bound = sharp_lower_bound(snr=[[0], [3]], d=[2, 1e6], n=0)
+    assert_allclose(bound, np.tile([[0], [0.5 - stats.norm.sf(1.5)]], 2))
+    assert isinstance(sharp_lower_bound(snr=2, d=2, n=1), float)
+
+
+@pytest.mark.parametrize(("name", "value"), [("snr", [2, 21]), ("d", 1e7)])
+def test_the_sharp_lower_bound_refuses_what_it_cannot_compute(name, value):
+    with pytest.raises(ValueError, match=f"^{name} "):
+        sharp_lower_bound(**{"snr": 2, "d": 5, "n": 10} | {name: value})
+
+
+def test_a_hard_model_is_whitened_by_the_normals_that_its_seed_gives():
+    whitener = np.random.default_rng(3).standard_normal((5, 5))
+    model = hard_model(LpBall(0), snr=3, d=5.0, scale=7, rng=3)
+    assert_allclose(whitener @ model.mean, 7 * 1.5 * np.eye(5)[0], atol=1e-10)
+    assert_allclose(whitener @ model.cov @ whitener.T, 49 * np.eye(5), atol=1e-10)
+    assert pickle.loads(pickle.dumps(model)).snr == model.snr
+
+
+def test_the_ridge_rule_has_the_sharp_lower_bound_as_its_average_over_hard_models():
+    rng = np.random.default_rng(0)
+    ball = LpBall(0.3)
+    excess = []
+    for _ in range(1000):
+        model = hard_model(ball, snr=3, d=4, rng=rng)
+        X, y = model.sample(3, rng=rng)
+        folded = y[:, None] * X / 1000
+        weights = np.linalg.solve(np.eye(4) + folded.T @ folded, folded.mean(axis=0))
+        excess.append(robust_risk(model, ball, weights) - stats.norm.sf(1.5))
+    bound = sharp_lower_bound(snr=3, d=4, n=3)
+    assert np.mean(excess) == pytest.approx(bound, abs=5 * stats.sem(excess))
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+@pytest.mark.parametrize(
+    "ball",
+    [
+        *(LpBall(0.3, p=p) for p in EXPONENTS),
+        LpBall([0, 0, 1, 2, 3, 4]),
+        Ellipsoid(np.tri(6) / 6),
+        Opaque(LpBall(0.3)),
+    ],
+)
+def test_even_a_nearly_singular_hard_model_is_solved_with_no_warning(ball, scale):
+    model = hard_model(ball, snr=4, d=6, scale=scale, rng=17688)
+    assert np.linalg.cond(model.cov) > 1e9
+    assert solve(model, ball).adv_snr == pytest.approx(4, rel=1e-8)
+    assert simulate_excess(model, ball, "plug-in", 100, repeats=3)["excess"].max() < 0.05
+
+
+def test_a_hard_model_takes_the_names_of_the_budgets():
+    ball = LpBall({"age": 1.0, "income": 2.0})
+    model = hard_model(ball, snr=2, d=2)
+    assert solve(model, ball).adv_snr == pytest.approx(2)
+    with pytest.raises(ValueError, match="another order"):
+        solve(model, LpBall({"income": 2.0, "age": 1.0}))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("ball", 0.3),
+        ("snr", 0),
+        ("snr", [1, 2]),
+        ("d", 1),
+        ("d", 2.5),
+        ("scale", -1),
+        ("scale", np.inf),
+        ("rng", -1),
+    ],
+)
+def test_hard_model_names_the_argument_at_fault(name, value):
+    with pytest.raises(ValueError, match=f"^{name} "):
+        hard_model(**{"ball": LpBall(0.3), "snr": 2, "d": 3} | {name: value})

@@ -6,11 +6,12 @@ from scipy.linalg import issymmetric
 
 from advsnr._covariance._dense import Dense, DenseStack
 from advsnr._covariance._diagonal import Diagonal
+from advsnr._covariance._factored import Factored
 from advsnr._covariance._interface import Covariance
 from advsnr._covariance._low_rank import LowRank
 from advsnr._validation import ROUNDING, Array, check_range, finite_array
 
-__all__ = ["Covariance", "Dense", "DenseStack", "Diagonal", "LowRank"]
+__all__ = ["Covariance", "Dense", "DenseStack", "Diagonal", "Factored", "LowRank"]
 
 _FORGIVEN_ASYMMETRY = 1e-6  # Rounding in single precision can cause this much.
 
