@@ -14,6 +14,7 @@ from advsnr.solver import Optimum, solve
 if TYPE_CHECKING:
     from advsnr.attacks import attack, certified_accuracy, robust_accuracy, robust_radius
     from advsnr.estimator import AdversarialLogistic, RobustLDA, adv_snr_interval
+    from advsnr.forecast import forecast_excess, rows_needed
     from advsnr.simulation import simulate_excess
 
 __version__ = "0.3.0"
@@ -22,6 +23,7 @@ __version__ = "0.3.0"
 _ON_FIRST_USE = {
     "attacks": ["attack", "certified_accuracy", "robust_accuracy", "robust_radius"],
     "estimator": ["AdversarialLogistic", "RobustLDA", "adv_snr_interval"],
+    "forecast": ["forecast_excess", "rows_needed"],
     "simulation": ["simulate_excess"],
 }
 
@@ -37,6 +39,7 @@ __all__ = [
     "attack",
     "certified_accuracy",
     "excess_risk",
+    "forecast_excess",
     "log_excess_risk",
     "log_robust_risk",
     "minimax",
@@ -44,6 +47,7 @@ __all__ = [
     "robust_accuracy",
     "robust_radius",
     "robust_risk",
+    "rows_needed",
     "schmidt",
     "simulate_excess",
     "solve",

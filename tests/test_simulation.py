@@ -193,7 +193,7 @@ def test_progress_shows_in_a_terminal_and_not_in_a_pipe(is_terminal, monkeypatch
     stderr.isatty = lambda: is_terminal
     monkeypatch.setattr(sys, "stderr", stderr)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
-    monkeypatch.setattr("advsnr.simulation._DELAY_SECONDS", 0)
+    monkeypatch.setattr("advsnr.simulation._running._DELAY_SECONDS", 0)
     run()
     assert ("/1200" in stderr.getvalue()) == is_terminal
 
@@ -202,7 +202,7 @@ def test_progress_shows_in_a_terminal_and_not_in_a_pipe(is_terminal, monkeypatch
 def test_progress_shows_in_a_notebook_and_not_in_the_book(in_build):
     """A notebook shows stderr in red, so nothing may go there."""
     code = (
-        "import io, sys, advsnr; advsnr.simulation._DELAY_SECONDS = 0;"
+        "import io, sys, advsnr; advsnr.simulation._running._DELAY_SECONDS = 0;"
         "Stream = type('OutStream', (io.TextIOWrapper,), {'__module__': 'ipykernel.iostream'});"
         "sys.stdout = Stream(sys.stdout.buffer);"
         "advsnr.simulate_excess(advsnr.GaussianModel([1, 2], 1), advsnr.LpBall(0), 'lda', 9);"

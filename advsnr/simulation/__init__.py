@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable
-from functools import cache, partial
-from itertools import chain
+import warnings
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib.parallel import Parallel, delayed, effective_n_jobs, get_active_backend
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
-from advsnr._validation import Array, Seed, check_size, finite_array, positive_count
+from advsnr._validation import Array, Seed
+from advsnr._warnings import FitWarning
 from advsnr.balls import Ball
 from advsnr.excess import log_excesses
 from advsnr.model import GaussianModel, as_problem
-from advsnr.simulation._learners import as_learner
+from advsnr.simulation._learners import as_learner, is_classifier
+from advsnr.simulation._running import group_size, map_groups, progress_bar, run_settings
 from advsnr.simulation._statistics import Task, split_into_tasks
+from advsnr.simulation._table import checked_sizes, table_of_runs
 from advsnr.solver import Optimum, solve_problem
-
-_DELAY_SECONDS = 2.0
-_thread_pools = cache(ThreadpoolController)
 
 
 def simulate_excess(
@@ -51,7 +47,8 @@ def simulate_excess(
 
         Or an unfitted classifier that `attack` accepts, such as ``RobustLDA(eps=0.1)``. A clone is
         fitted to each sample's points and scored with its intercept. A sample with only one class
-        gives a constant rule, of risk ½. `RobustLDA`'s warnings about its AdvSNR are not shown.
+        gives a constant rule, of risk ½. No `FitWarning` is shown. Any ``random_state`` that is
+        None is taken as 0, also in the classifier's parts, such as a splitter or a grid.
 
         Or a function from `stats` to weights of shape (d,) or (1, d). It may read:
 
@@ -69,7 +66,8 @@ def simulate_excess(
     rng : int or numpy.random.Generator
         The same seed gives every learner the same samples, whatever `n_jobs` is.
     n_jobs : int, optional
-        joblib's number of workers. Its "multiprocessing" backend reports no progress.
+        joblib's number of workers. They get scikit-learn's settings and your warning filters.
+        joblib's "multiprocessing" backend reports no progress.
 
     Returns
     -------
@@ -96,68 +94,47 @@ def simulate_excess(
     ['1e-03', '1e-10']
     """
     problem = as_problem(model, ball)
-    sizes = [positive_count(size, "n") for size in finite_array(n, "n").ravel()]
-    repeats = positive_count(repeats, "repeats")
-    check_size(6 * len(sizes) * repeats, f"a table of {repeats:.3g} repeats", "lower repeats")
+    sizes, repeats = checked_sizes(n, repeats)
     name, train = as_learner(learner, sizes, problem)
     best = solve_problem(problem)
     tasks = split_into_tasks(problem, sizes, repeats, rng)
 
-    scores: list[Array] = []  # the log excess risks of each task
-    with _one_thread(), _progress_bar(name, len(sizes) * repeats) as bar:
-        if isinstance(learner, str):  # These are fast, so a worker takes a whole task.
-            for task_scores in _map(partial(_run_task, train, best), ([t] for t in tasks), n_jobs):
-                bar.update(len(task_scores))
-                scores.append(task_scores)
-        else:  # A user's learner may be slow, so each worker reports about 16 times.
-            size, rules = max(len(sizes) * repeats // (16 * effective_n_jobs(n_jobs)), 1), []
-            for rule in _map(train, (g for task in tasks for g in task.samples(size)), n_jobs):
-                bar.update()
-                rules.append(rule)
-                if len(rules) == tasks[len(scores)].count:
-                    weights, intercepts = map(np.array, zip(*rules, strict=True))
-                    scores.append(log_excesses(problem, best, weights, intercepts))
-                    rules = []
+    score = _score_tasks if isinstance(learner, str) else _score_samples
+    with run_settings, progress_bar(name, len(sizes) * repeats) as bar:
+        if is_classifier(learner):
+            # The cautions say that a fit's own estimates may mislead. Here the true risk is known.
+            warnings.simplefilter("ignore", FitWarning)
+        log_excess = np.concatenate(list(score(train, best, tasks, n_jobs, bar)))
+    return table_of_runs(name, sizes, repeats, best.risk, log_excess)
 
-    log_excess = np.concatenate(scores)
-    return pd.DataFrame(
-        {
-            "learner": name,
-            "n": np.repeat(sizes, repeats),
-            "repeat": np.tile(np.arange(repeats), len(sizes)),
-            "risk": best.risk + np.exp(log_excess),
-            "excess": np.exp(log_excess),
-            "log_excess": log_excess,
-        }
-    )
+
+def _score_tasks(
+    train: Any, best: Optimum, tasks: list[Task], n_jobs: int | None, bar: Any
+) -> Iterator[Array]:
+    """Each task's log excess risks. A named learner is fast, so a worker takes a whole task."""
+    for scores in map_groups(partial(_run_task, train, best), ([task] for task in tasks), n_jobs):
+        bar.update(len(scores))
+        yield scores
 
 
 def _run_task(train: Any, best: Optimum, task: Task) -> Array:
     return log_excesses(task.problem, best, np.vstack([train(batch) for batch in task.batches()]))
 
 
-def _map(function: Any, groups: Iterable[Iterable[Any]], n_jobs: int | None) -> Iterable[Any]:
-    """Each item's result, in order and as soon as it is known. A worker takes a group at a time."""
-    if effective_n_jobs(n_jobs) == 1:
-        return map(function, chain.from_iterable(groups))
-    return_as = "generator" if get_active_backend()[0].supports_return_generator else "list"
-    jobs = (delayed(_in_worker)(function, group) for group in groups)
-    return chain.from_iterable(Parallel(n_jobs, return_as=return_as)(jobs))
-
-
-def _in_worker(function: Any, group: Iterable[Any]) -> list[Any]:
-    with _one_thread():
-        return [function(item) for item in group]
-
-
-def _one_thread() -> Any:
-    """BLAS rounds differently with more threads, and workers get fewer than the main process."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-def _progress_bar(name: str, total: int) -> Any:
-    in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
-    file = sys.stdout if in_notebook else sys.stderr  # A notebook paints stderr red.
-    bar = partial(tqdm, desc=name, total=total, file=file, leave=False, miniters=1)
-    # Passing disable=False would override TQDM_DISABLE.
-    return bar(delay=_DELAY_SECONDS) if in_notebook or file.isatty() else bar(disable=True)
+def _score_samples(
+    train: Any, best: Optimum, tasks: list[Task], n_jobs: int | None, bar: Any
+) -> Iterator[Array]:
+    """The same for a user's learner, which may be slow, so a worker takes only a few samples."""
+    size = group_size(sum(task.count for task in tasks), n_jobs)
+    groups = (group for task in tasks for group in task.samples(size))
+    waiting = iter(tasks)
+    task = next(waiting)
+    rules = []
+    for rule in map_groups(train, groups, n_jobs):
+        bar.update()
+        rules.append(rule)
+        if len(rules) == task.count:
+            weights, intercepts = map(np.array, zip(*rules, strict=True))
+            yield log_excesses(task.problem, best, weights, intercepts)
+            task = next(waiting, task)
+            rules = []

@@ -1,8 +1,9 @@
 """Learners. A named one turns a batch of samples into weights, and a user's takes one sample."""
 
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from copy import deepcopy
 from functools import partial
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -41,14 +42,19 @@ _NAMED: dict[str, Callable[[Batch], Array]] = {
 }
 
 
+def is_classifier(learner: Any) -> bool:
+    return hasattr(learner, "fit") and not callable(learner)
+
+
 def as_learner(learner: Any, sizes: list[int], problem: Problem) -> tuple[str, Any]:
     """Check a caller's learner, and give its name too."""
-    name, dim = str(getattr(learner, "__name__", type(learner).__name__)), len(problem.mean)
+    name = str(getattr(learner, "__name__", type(learner).__name__))
+    dim = len(problem.mean)
     if hasattr(learner, "fit") and isinstance(learner, type):
         raise ValueError(f"learner is the class {name}; pass an instance, such as {name}().")
-    if hasattr(learner, "fit") and not callable(learner):
+    if is_classifier(learner):
         check_size(max(sizes) * (dim + 1), f"a sample of n = {max(sizes):.3g}", "lower n")
-        return name, partial(_fit_classifier, learner, problem.names)
+        return name, partial(_fit_classifier, _seeded_copy(learner), problem.names)
     if callable(learner):
         return name, partial(_call_function, learner, problem.names)
     if not isinstance(learner, str) or learner not in _NAMED:
@@ -70,8 +76,31 @@ def _call_function(function: Any, names: Names, stats: SampleStatistics) -> tupl
     return feature_vector(function(stats), "the learner's result", len(stats.mean), names), 0.0
 
 
+def _seeded_copy(classifier: Any) -> Any:
+    """An unfitted copy, in which no part is left to draw from NumPy's global random state."""
+    from sklearn.base import clone  # It is slow to import, and no other learner needs it.
+
+    copy = deepcopy(clone(classifier))  # A clone can share parts, such as a frozen estimator.
+    parts: list[Any] = [copy]
+    seen = set()
+    while parts:
+        part = parts.pop()
+        if id(part) in seen or isinstance(part, type | FunctionType | ModuleType):
+            continue
+        seen.add(id(part))
+        if isinstance(part, Mapping):
+            parts.extend(part.values())
+        elif isinstance(part, list | tuple):
+            parts.extend(part)
+        else:
+            for name, value in getattr(part, "__dict__", {}).items():
+                if "random_state" in name and not name.startswith("_") and value is None:
+                    vars(part)[name] = 0
+                parts.append(value)
+    return copy
+
+
 def _fit_classifier(classifier: Any, names: Names, stats: SampleStatistics) -> tuple[Array, float]:
-    # scikit-learn is slow to import, and no other learner needs it.
     from sklearn.base import clone
 
     from advsnr.attacks import weights_and_intercept
@@ -79,13 +108,8 @@ def _fit_classifier(classifier: Any, names: Names, stats: SampleStatistics) -> t
     if (stats.y == stats.y[0]).all():
         return np.zeros_like(stats.mean), 0.0
     classifier = clone(classifier)
-    unseeded = [k for k, v in classifier.get_params().items() if "random_state" in k and v is None]
-    classifier.set_params(**dict.fromkeys(unseeded, 0))
     X = stats.X if names is None else pd.DataFrame(stats.X, columns=names)
-    with warnings.catch_warnings():
-        # RobustLDA warns that its fitted AdvSNR may mislead, but here the true risk is computed.
-        warnings.filterwarnings("ignore", "AdvSNR is 0|Much of the fitted AdvSNR|The variances")
-        classifier.fit(X, stats.y)
+    classifier.fit(X, stats.y)
     if not hasattr(classifier, "classes_"):
         raise ValueError(f"learner, {classifier!r}, predicts no classes; pass a classifier.")
     return weights_and_intercept(classifier, X, stats.y)

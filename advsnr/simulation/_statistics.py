@@ -57,7 +57,10 @@ class Batch:
     """Independent samples of size n, with these means. Their Σ̂ are drawn only if they are read."""
 
     def __init__(self, problem: Problem, n: int, means: Array, seed: list[int]) -> None:
-        self.problem, self.n, self.means, self._seed = problem, n, means, seed
+        self.problem = problem
+        self.n = n
+        self.means = means
+        self._seed = seed
 
     @cached_property
     def factors(self) -> Array:
@@ -101,7 +104,8 @@ class SampleStatistics:
     """What a user's learner sees of one sample: `mean`, `n`, `cov`, `X` and `y`."""
 
     def __init__(self, batch: Batch, row: int) -> None:
-        self._batch, self._row = batch, row
+        self._batch = batch
+        self._row = row
         self.mean: Array = batch.means[row].copy()  # The points must not follow a change to it.
         self.n = batch.n
 
