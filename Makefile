@@ -16,7 +16,7 @@ export PYTHONPATH := $(CURDIR)
 # that could change a page.
 export PIP_USER := no
 
-.PHONY: book chapter lab pdf numbers test test-site lint bench audit archive lock
+.PHONY: book chapter lab pdf numbers test test-site lint bench audit compare archive lock
 
 book: .venv/book.stamp
 	$(BIN)/python -m tools.build $(if $(SERIAL),--serial)
@@ -52,6 +52,10 @@ bench: .venv/dev.stamp
 
 audit: .venv/book.stamp
 	$(BIN)/python -m tools.audit
+
+compare: .venv/book.stamp
+	$(if $(WITH),,$(error Name the other build: make compare WITH=path/to/claims.json))
+	$(BIN)/python -m tools.compare "$(WITH)"
 
 # A new site holds no PDF, so one that was printed before is printed again.
 archive: book $(if $(wildcard _build/advsnr.pdf),pdf)

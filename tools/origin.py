@@ -1,13 +1,17 @@
-"""Where a result came from: the state of the source, and the machine."""
+"""Where a result came from: the state of the source, the packages and the machine."""
 
 import os
 import platform
 import re
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from advsnr import __version__
 from tools.processes import run
+
+PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "jupyter-book")
 
 
 def git(root: Path, *arguments: str) -> str:
@@ -22,6 +26,7 @@ def describe(root: Path) -> dict[str, Any]:
         "clean": not git(root, "status", "--porcelain") if checkout else None,
         "date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "python": platform.python_version(),
+        "packages": {"advsnr": __version__} | {name: version(name) for name in PACKAGES},
         "platform": platform.platform(),
         "hardware": f"{os.cpu_count()} cores, {processor()}",
     }

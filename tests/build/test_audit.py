@@ -1,5 +1,6 @@
 """The audit's faults still apply, and its verdicts can go either way."""
 
+import numpy as np
 import pytest
 
 from tests.build.tiny_book import SNR_CHECK, TINY_SNR, TinyBook, cell, notebook
@@ -9,6 +10,7 @@ from tools.audit.faults import FAULTS, Fault
 from tools.audit.shortfalls import build_shortfalls
 from tools.build import find_page
 from tools.cells import code_of, read_notebook
+from tools.compare import compare
 from tools.sphinx_ext.templating import TEMPLATES
 
 
@@ -47,7 +49,12 @@ def test_only_a_failed_claim_catches_a_fault_and_the_page_reports_the_rest(tmp_p
     assert TINY_SNR in (tmp_path / "advsnr" / "tiny.py").read_text(encoding="utf-8")
 
     results["origin"] |= {"commit": "ab" * 20, "clean": False}
-    page = TEMPLATES.get_template("audit.html").render(audit=results, link=str)
+    [audited] = results["checks"]
+    comparison = compare([audited | {"verdict": "qualified"}], [audited])
+    template = TEMPLATES.get_template("audit.html")
+    page = template.render(audit=results, comparison=comparison, link=str)
+    assert "The builds disagree" in page
+    assert f"numpy {np.__version__}" in page
     for text in ("The audit fell short", "wrong &lt;i&gt;", "#advsnr-below-snr", "1 of 1"):
         assert text in page
     assert page.count("not caught") == 2
@@ -57,7 +64,7 @@ def test_only_a_failed_claim_catches_a_fault_and_the_page_reports_the_rest(tmp_p
 
 def build(seed, sha256, **changes):
     passed = {"error": None, "unchecked": [], "weak_controls": []}
-    return {"seed": seed, "sha256": sha256, **passed, **changes}
+    return {"seed": seed, "sha256": sha256, "sha256_of_numbers": sha256, **passed, **changes}
 
 
 def test_repeatable_builds_that_pass_under_every_seed_have_no_shortfall():
@@ -68,7 +75,7 @@ def test_repeatable_builds_that_pass_under_every_seed_have_no_shortfall():
     ("second", "shortfall"),
     [
         (build(0, "b"), "gave different claims.json"),
-        (build(1, "a"), "gave the same claims.json"),
+        (build(1, "a"), "gave the same numbers"),
         (build(1, "b", weak_controls=["half"]), "control was not rejected: half"),
         ({"seed": 1, "error": "claim x: FAILED"}, "the build failed: claim x: FAILED"),
     ],

@@ -34,19 +34,23 @@ def workers() -> Iterator[ThreadPoolExecutor]:
 
 
 def audit(root: Path, faults: list[Fault], seeds: tuple[int, ...]) -> dict[str, Any]:
-    origin, start = describe(root), time.monotonic()
+    origin = describe(root)
+    start = time.monotonic()
     # All trials use one copy of the project, so that edits made during the audit do not matter.
     with copy_of(root) as snapshot, workers() as pool:
         # The first build runs its chapters in parallel, and the rest run them one at a time.
         building = [pool.submit(try_seed, snapshot, seed, i > 0) for i, seed in enumerate(seeds)]
         planting = [pool.submit(try_fault, snapshot, fault) for fault in faults]
-        builds, planted = [], []
+        builds = []
+        planted = []
         for build in map(Future.result, building):
             print(f"Seed {build['seed']}: {build['error'] or 'built'}", flush=True)
             builds.append(build)
         for fault in map(Future.result, planting):
             print(f"{fault['name']}: caught by {fault['caught_by'] or 'no claim'}", flush=True)
             planted.append(fault)
+    # Those of the first build are kept, so that any later build can be compared with it.
+    records = [build.pop("records", []) for build in builds]
     return {
         "command": "make audit",
         "origin": origin,
@@ -54,6 +58,7 @@ def audit(root: Path, faults: list[Fault], seeds: tuple[int, ...]) -> dict[str, 
         "shortfalls": [*fault_shortfalls(planted), *build_shortfalls(builds)],
         "faults": planted,
         "builds": builds,
+        "checks": records[0] if records else [],
     }
 
 
@@ -64,7 +69,8 @@ def main() -> None:
     )
     parser.add_argument("--chapter", type=int, help="try one chapter's faults, and store nothing")
     arguments = parser.parse_args()
-    only, chapter = arguments.only, arguments.chapter
+    only = arguments.only
+    chapter = arguments.chapter
     whole = only is None and chapter is None
     faults = [f for f in FAULTS if (only or "") in f.name and chapter in (None, f.chapter)]
     if not faults:

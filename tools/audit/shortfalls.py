@@ -21,8 +21,8 @@ def build_shortfalls(builds: list[dict[str, Any]]) -> Iterator[str]:
         yield from (f"{under} no cell checked {name}" for name in build["unchecked"])
         yield from (f"{under} a control was not rejected: {c}" for c in build["weak_controls"])
     for one, other in combinations([build for build in builds if not build["error"]], 2):
-        same_seed, same_claims = one["seed"] == other["seed"], one["sha256"] == other["sha256"]
-        if same_seed and not same_claims:
-            yield f"Two builds under seed {one['seed']} gave different claims.json"
-        if same_claims and not same_seed:
-            yield f"Seeds {one['seed']} and {other['seed']} gave the same claims.json"
+        if one["seed"] == other["seed"]:
+            if one["sha256"] != other["sha256"]:
+                yield f"Two builds under seed {one['seed']} gave different claims.json"
+        elif one["sha256_of_numbers"] == other["sha256_of_numbers"]:
+            yield f"Seeds {one['seed']} and {other['seed']} gave the same numbers"

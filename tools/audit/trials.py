@@ -16,6 +16,7 @@ from typing import Any
 from advsnr.book._claims import CLAIMS
 from tools.audit.faults import Fault
 from tools.cells import code_of, read_notebook
+from tools.compare import compared_fields
 from tools.environment import ENVIRONMENT
 from tools.processes import TimeoutExpired, run
 
@@ -79,6 +80,7 @@ def try_seed(root: Path, seed: int, serial: bool) -> dict[str, Any]:
             return {"seed": seed, "serial": serial, "error": last_exception(errors)}
         claims = (copy / "_build" / "html" / "claims.json").read_bytes()
     checks = json.loads(claims)
+    numbers = json.dumps([check["rows"] for check in checks])
     controls = [(check["id"], control) for check in checks for control in check["controls"]]
     return {
         "seed": seed,
@@ -89,4 +91,6 @@ def try_seed(root: Path, seed: int, serial: bool) -> dict[str, Any]:
         "controls": len(controls),
         "weak_controls": [f"{name}: {c['name']}" for name, c in controls if not c["rejected"]],
         "sha256": hashlib.sha256(claims).hexdigest(),
+        "sha256_of_numbers": hashlib.sha256(numbers.encode()).hexdigest(),
+        "records": [compared_fields(check) for check in checks],
     }

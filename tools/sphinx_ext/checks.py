@@ -8,6 +8,7 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 
+from advsnr import book
 from advsnr.book._check import METADATA_KEY
 from advsnr.book._claims import CLAIMS
 from tools.sphinx_ext.execution import code_cells, executed_notebook, reading_order
@@ -39,7 +40,8 @@ def collect_checks(app: Sphinx, doctree: nodes.document) -> None:
                 card = next(cards)
                 card["check"] = {**record, "anchor": anchor}
                 chapter = PurePosixPath(docname).name
-                records.append({**record, "chapter": chapter, "url": f"{docname}.html#{anchor}"})
+                url = f"{docname}.html#{anchor}"
+                records.append({**record, "chapter": chapter, "url": url, "seed": book.seed()})
 
 
 def all_checks(app: Sphinx) -> list[dict[str, Any]]:

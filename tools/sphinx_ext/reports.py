@@ -10,11 +10,18 @@ from sphinx.util.docutils import SphinxDirective
 from tools import ROOT
 from tools.audit import read_results
 from tools.citation import bibtex
+from tools.compare import compare
 from tools.origin import describe
+from tools.sphinx_ext.checks import all_checks
 from tools.sphinx_ext.downloads import offer
 from tools.sphinx_ext.ledger import ledger
 from tools.sphinx_ext.provenance import provenance
 from tools.sphinx_ext.templating import render
+
+
+def audit(app: Sphinx) -> dict[str, Any]:
+    results = read_results()
+    return {"audit": results, "comparison": results and compare(all_checks(app), results["checks"])}
 
 
 def citation(app: Sphinx) -> dict[str, Any]:
@@ -24,13 +31,14 @@ def citation(app: Sphinx) -> dict[str, Any]:
 
 # The name of each directive, which is also that of its template, and what the template is given.
 REPORTS: dict[str, Callable[[Sphinx], dict[str, Any]]] = {
-    "audit": lambda app: {"audit": read_results()},
+    "audit": audit,
     "citation": citation,
     "downloads": offer,
     "ledger": ledger,
     "ledger-totals": ledger,
     "paper-index": ledger,
     "provenance": provenance,
+    "verdict-totals": ledger,
     "verdicts": ledger,
 }
 
