@@ -5,6 +5,7 @@ import shutil
 import pybtex
 import pytest
 from bs4 import BeautifulSoup
+from pybtex.database import parse_string
 
 from advsnr import __version__
 from tests.build.tiny_book import TinyBook, cell, notebook
@@ -208,3 +209,50 @@ def test_a_standard_style_keeps_the_capitals_and_names_the_commit(tmp_path, orig
     printed = pybtex.format_from_string(entry, "plain", output_backend="text").strip()
     assert printed.startswith("[1] The advsnr developers. advsnr: on Dan (ICML). 2031.")
     assert printed.endswith(ending)
+
+
+def entry_for(tmp_path, text):
+    cff = tmp_path / "CITATION.cff"
+    cff.write_text(text, encoding="utf-8")
+    entry = bibtex(cff, {"commit": None}, repository="")
+    return parse_string(entry, "bibtex").entries["advsnr"]
+
+
+@pytest.mark.parametrize(
+    ("author", "last", "first"),
+    [
+        ("{family-names: Müller, given-names: Ada B.}", "Müller", "Ada"),
+        (
+            "{family-names: Berg, name-particle: van, name-suffix: Jr., given-names: Jo}",
+            "Berg",
+            "Jo",
+        ),
+        ("{family-names: No}", "No", ""),
+        ("{given-names: Ada}", "{Ada}", ""),
+        ("{name: R&D and friends}", r"{R\&D and friends}", ""),
+    ],
+)
+def test_every_kind_of_author_is_cited(tmp_path, author, last, first):
+    [person] = entry_for(tmp_path, f"title: T\nauthors: [{author}]").persons["author"]
+    assert " ".join(person.last_names) == last
+    assert " ".join(person.first_names) == first
+
+
+@pytest.mark.parametrize(
+    ("line", "field", "value"),
+    [
+        ("date-released: '2031-01-02'", "year", "2031"),
+        ("", "year", None),
+        ("doi: 10.0000/example_1", "doi", "10.0000/example_1"),
+        ("identifiers: [{type: other, value: x}, {type: doi, value: 10.0/a}]", "doi", "10.0/a"),
+        ("repository-code: https://example.org/a", "url", "https://example.org/a"),
+    ],
+)
+def test_a_publishers_edits_reach_the_entry(tmp_path, line, field, value):
+    entry = entry_for(tmp_path, f"title: T\nauthors: [{{name: N}}]\n{line}")
+    assert entry.fields.get(field) == value
+
+
+def test_a_missing_field_is_named(tmp_path):
+    with pytest.raises(ValueError, match=r"CITATION\.cff has no authors"):
+        entry_for(tmp_path, "title: T")
