@@ -45,7 +45,7 @@ class TinyBook:
             shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("results.json"))
         (root / "advsnr" / "tiny.py").write_text(f"snr = {TINY_SNR}\n", encoding="utf-8")
         (root / "chapters").mkdir()
-        for name in ("_config.yml", "pyproject.toml", "README.md", "chapters/references.bib"):
+        for name in ("_config.yml", "pyproject.toml", "README.md"):
             shutil.copy(ROOT / name, root / name)
         self.write("index", "# Start\n\n:::{verdicts}\n:::\n")
         for name, text in pages.items():
