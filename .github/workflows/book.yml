@@ -21,11 +21,10 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: requirements*.txt
-      # The runner's image comes with Chromium and Firefox.
-      - run: make lint test test-site
-      # The site was built by the step above, and this adds the PDF to it.
+      - run: make lint test book
+      # The site's tests need one Python only. The runner's image has Chromium and Firefox.
       - if: matrix.python == '3.11'
-        run: make --assume-old=book pdf
+        run: make --assume-old=book test-site pdf
       - if: matrix.python == '3.11'
         uses: actions/upload-pages-artifact@v5
         with:

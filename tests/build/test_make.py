@@ -1,4 +1,4 @@
-"""The Makefile's environment. A real install is left to tests/site/test_archive.py."""
+"""The Makefile's environment. A real install is left to .ci/run and to the tests of the site."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""What a page's source must be like for JupyterLab. tests/site/test_lab.py opens the real thing."""
+"""What a page's source must be like as a notebook. tests/site/test_lab.py opens a real one."""
 
 import json
 import re
@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from tools import ROOT
+from tools.cells import read_notebook
 from tools.jupyter.contents import ChapterManager
 
 PAGES = sorted(page.name for page in ROOT.glob("chapters/*.md"))
@@ -39,3 +40,29 @@ def test_opening_and_saving_a_page_changes_nothing(name, tmp_path):
     manager.save({"type": "notebook", "content": json.loads(json.dumps(notebook))}, name)
     saved, source = (folder / name for folder in (tmp_path, ROOT / "chapters"))
     assert saved.read_text(encoding="utf-8") == source.read_text(encoding="utf-8")
+
+
+def touching_formulas(text):
+    """VS Code leaves a formula raw if a letter or a digit touches it."""
+    inline = re.sub(r"\$\$.*?\$\$|`.*?`", "", text, flags=re.DOTALL)
+    formulas = re.findall(r"(\w?)(\$[^$]+\$)(\w?)", inline)
+    return [before + formula + after for before, formula, after in formulas if before or after]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_no_letter_touches_a_formula(name):
+    cells = read_notebook(ROOT / "chapters" / name).cells
+    prose = [cell.source for cell in cells if cell.cell_type == "markdown"]
+    assert [formula for text in prose for formula in touching_formulas(text)] == []
+
+
+def test_a_touching_formula_is_found():
+    assert touching_formulas("the $d$th of $a$ and $b$-fold $$ c $$") == ["$d$t"]
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if name[0].isdigit()])
+def test_each_exercise_has_a_cell_for_the_answer_before_its_solution(name):
+    text = (ROOT / "chapters" / name).read_text(encoding="utf-8")
+    parts = re.findall(r"\*\*(Exercise) \d|:tags: \[(answer)\]|<summary>(Solution)", text)
+    order = ["".join(part) for part in parts]
+    assert order == ["Exercise", "answer", "Solution"] * max(1, order.count("Exercise"))

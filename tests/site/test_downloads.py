@@ -12,8 +12,9 @@ from nbconvert import LatexExporter
 
 from tests.site.visiting import CHAPTERS
 from tools import ROOT, SITE
-from tools.cells import code_of
+from tools.cells import code_of, read_notebook
 from tools.environment import ENVIRONMENT
+from tools.jupyter.folding import unfold
 from tools.processes import run
 
 
@@ -30,8 +31,19 @@ def test_a_download_is_a_valid_notebook(name):
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_papermill_finds_the_settings(name):
-    assert "SEED" in papermill.inspect_notebook(SITE / "downloads" / f"{name}.ipynb")
+def test_a_download_has_the_code_that_the_build_ran(name):
+    notebook = downloaded(name)
+    unfold(notebook)
+    page = read_notebook(ROOT / "chapters" / f"{name}.md")
+    assert [cell.source for cell in code_of(notebook)] == [cell.source for cell in code_of(page)]
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_papermill_finds_every_setting(name):
+    [cell] = [c for c in downloaded(name).cells if "parameters" in c.metadata.get("tags", [])]
+    settings = set(re.findall(r"^(\w+) = ", cell.source, re.MULTILINE))
+    assert "SEED" in settings
+    assert papermill.inspect_notebook(SITE / "downloads" / f"{name}.ipynb").keys() == settings
 
 
 def test_papermill_sets_a_setting_before_its_limit_is_tested(tmp_path):
@@ -44,8 +56,10 @@ def test_papermill_sets_a_setting_before_its_limit_is_tested(tmp_path):
 def test_a_chapter_run_as_a_script_prints_captions_and_verdicts(tmp_path):
     script = "\n".join(cell.source for cell in code_of(downloaded(CHAPTERS[0])))
     (tmp_path / "chapter.py").write_text(script, encoding="utf-8")
-    environment = {**os.environ, **ENVIRONMENT}
-    done = run([sys.executable, "chapter.py"], cwd=tmp_path, env=environment, timeout=600)
+    # A locale that has no Greek letters, as on Windows.
+    environment = {**os.environ, **ENVIRONMENT, "LC_ALL": "C", "PYTHONUTF8": "0"}
+    command = [sys.executable, "-X", "utf8", "chapter.py"]
+    done = run(command, cwd=tmp_path, env=environment, timeout=600)
     assert done.returncode == 0, done.stderr
     assert "Figure 1.1. " in done.stdout
     assert "claim lda-bayes-risk: holds" in done.stdout

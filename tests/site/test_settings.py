@@ -1,4 +1,4 @@
-"""Whatever setting a reader changes, a chapter ends in a result or a message."""
+"""Each chapter is safe to edit, and any setting ends in a result or a message."""
 
 import os
 import sys
@@ -23,7 +23,7 @@ def try_variants(page, folder):
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_a_changed_setting_ends_in_a_result_or_a_message(page, tmp_path):
+def test_a_chapter_keeps_the_rules_and_takes_other_settings(page, tmp_path):
     done = try_variants(page, tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "): result" in done.stdout
@@ -51,11 +51,12 @@ USES = [
 
 
 def test_raw_errors_and_failed_claims_are_told_from_messages(tmp_path):
-    page = tmp_path / "1-one.md"
+    page = tmp_path / "7-seven.md"
     cells = [cell(IMPORTS), cell(SETTINGS, "parameters"), *map(cell, USES)]
     page.write_text(notebook(*cells), encoding="utf-8")
     lines = try_variants(page, tmp_path).stdout.splitlines()
     endings = {line.partition(" (")[0]: line.partition("): ")[2] for line in lines}
+    assert endings["LIMITED, a fraction"] == "result"
     assert [name for name, ending in endings.items() if ending.startswith("message")] == [
         "LIMITED, ten times larger",
         "REFUSED, ten times larger",
@@ -63,7 +64,9 @@ def test_raw_errors_and_failed_claims_are_told_from_messages(tmp_path):
     assert [name for name, ending in endings.items() if ending.startswith("FAULT")] == [
         "INDIRECT, ten times smaller",
         "INDIRECT, ten times larger",
+        "INDIRECT, a fraction",
         "CHECKED, ten times larger",
         "MODEL, another model, with d = 1",
         "MODEL, another model, with d = 3",
+        "all counts, as floats",
     ]
