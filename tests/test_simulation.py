@@ -3,10 +3,13 @@ import operator
 import os
 import sys
 import tracemalloc
+import warnings
+from threading import Event
 
 import joblib
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from scipy import stats
@@ -161,6 +164,21 @@ def test_other_backends_give_the_same_numbers(backend, learner):
         assert_frame_equal(run(learner, n_jobs=2), run(learner), check_exact=True)
 
 
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_workers_get_scikit_learns_settings_and_the_warning_filters(backend):
+    def learner(s):
+        warnings.warn(f"working_memory is {sklearn.get_config()['working_memory']}", stacklevel=1)
+        return s.mean
+
+    with (
+        joblib.parallel_config(backend=backend),
+        sklearn.config_context(working_memory=7),
+        warnings.catch_warnings(action="error"),
+        pytest.raises(UserWarning, match="working_memory is 7"),
+    ):
+        simulate_excess(MODEL, BALL, learner, 10, repeats=1, n_jobs=2)
+
+
 def test_a_dask_cluster_gives_the_same_numbers():
     from distributed import Client
 
@@ -196,6 +214,21 @@ def test_progress_shows_in_a_terminal_and_not_in_a_pipe(is_terminal, monkeypatch
     monkeypatch.setattr("advsnr.simulation._running._DELAY_SECONDS", 0)
     run()
     assert ("/1200" in stderr.getvalue()) == is_terminal
+
+
+def test_progress_shows_before_the_first_result(monkeypatch):
+    shown = Event()
+    stderr = io.StringIO()
+    stderr.isatty = lambda: True
+    stderr.write = lambda text: "0/1" in text and shown.set()
+    monkeypatch.setattr(sys, "stderr", stderr)
+    monkeypatch.setattr("advsnr.simulation._running._DELAY_SECONDS", 0.01)
+
+    def slow(s):
+        assert shown.wait(60)
+        return s.mean
+
+    simulate_excess(MODEL, BALL, slow, 10, repeats=1)
 
 
 @pytest.mark.parametrize("in_build", [True, False])

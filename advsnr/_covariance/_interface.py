@@ -77,9 +77,9 @@ class Covariance(ABC):
 
         return solve
 
+    @abstractmethod
     def cholesky_times(self, matrices: Array) -> Array:
         """The lower triangular root of Σ, times each matrix of a stack."""
-        return np.asarray(np.linalg.cholesky(self.to_matrix()) @ matrices)
 
     def rounding(self, w: Array) -> float:
         """A bound on the rounding error of ``norm(w) ** 2``, or 0 if that is always negligible."""

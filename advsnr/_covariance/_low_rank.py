@@ -4,13 +4,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import blas, cho_solve
+from scipy.linalg import blas, cho_solve, solve_triangular
 
 from advsnr._covariance._dense import Dense
 from advsnr._covariance._interface import Covariance, length
 from advsnr._validation import Array, Mask, check_matrix_size
 
 _COLUMNS_AT_ONCE = 2048  # Rescaling all of them together would copy the whole table.
+_CHOLESKY_BLOCK = 128
 
 
 class LowRank(Covariance):
@@ -74,6 +75,26 @@ class LowRank(Covariance):
         deviations = np.sqrt(self.diagonal)
         along = (v / deviations) @ self.rows.T @ vectors
         return np.asarray(v + (gain * along) @ vectors.T @ self.rows / deviations)
+
+    def cholesky_times(self, matrices: Array) -> Array:
+        """Cholesky's method by blocks of features, with no block below the diagonal ever formed.
+
+        What is left of Σ after each block is D + Rᵀ·core·R, and the root's columns below the block
+        are Rᵀ·loadings.
+        """
+        core = np.eye(len(self.rows))
+        carried = np.zeros((*matrices.shape[:-2], len(self.rows), matrices.shape[-1]))
+        product = np.empty_like(matrices)
+        for start in range(0, len(self.diagonal), _CHOLESKY_BLOCK):
+            part = slice(start, start + _CHOLESKY_BLOCK)
+            rows = self.rows[:, part]
+            edge = rows.T @ core
+            root = np.linalg.cholesky(np.diag(self.diagonal[part]) + edge @ rows)
+            product[..., part, :] = root @ matrices[..., part, :] + rows.T @ carried
+            loadings = solve_triangular(root, edge, lower=True).T
+            carried += loadings @ matrices[..., part, :]
+            core -= loadings @ loadings.T
+        return product
 
     def norm(self, w: Array) -> Array:
         return np.asarray(np.hypot(length(w * np.sqrt(self.diagonal)), length(w @ self.rows.T)))
