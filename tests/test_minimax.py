@@ -16,6 +16,7 @@ from advsnr.minimax import (
     unknown_cov_upper_bound,
     upper_bound,
 )
+from advsnr.minimax._simulated import _misses_more_than
 from tests.problems import EXPONENTS, Ellipsoid, Lopsided, Opaque, reference_model
 
 
@@ -208,7 +209,8 @@ def test_with_too_few_samples_for_the_regression_no_learner_beats_a_coin():
 
 @pytest.mark.parametrize(("snr", "d", "n"), [(3, 2, 12), (3, 3, 60), (1, 4, 60)])
 def test_the_upper_bound_with_unknown_covariance_agrees_with_drawn_points(snr, d, n):
-    rng, margin = np.random.default_rng(1), snr / 2
+    rng = np.random.default_rng(1)
+    margin = snr / 2
     points = rng.standard_normal((10_000, n, d))
     e = points.mean(axis=1)
     S = points.mT @ points / n - e[:, :, None] * e[:, None, :]
@@ -255,6 +257,54 @@ def test_the_simulated_bound_broadcasts_and_follows_its_seed():
 def test_the_simulated_bound_names_the_argument_at_fault(name, value):
     with pytest.raises(ValueError, match=f"^{name} "):
         unknown_cov_upper_bound(**{"snr": 2, "d": 5, "n": 1e7} | {name: value})
+
+
+def drawn_in_the_plane(snr, n, draws=10**6):
+    """L(ū) for d = 2, where the eigenvalues of S have a closed form."""
+    rng = np.random.default_rng(2)
+    margin = snr / 2
+    first = rng.chisquare(n - 1, draws) / n
+    slope, *e = rng.standard_normal((3, draws)) / np.sqrt(n)
+    cross = np.sqrt(first) * slope
+    second = slope**2 + rng.chisquare(n - 2, draws) / n
+    middle = (first + second) / 2
+    radius = np.hypot(first - middle, cross)
+    noise = np.hypot(e[0] - margin * (first - 1), e[1] - margin * cross)
+    side = noise * (1 + (np.abs(middle - 1) + radius) / (middle - radius))
+    risk = np.where(side < margin, special.ndtr(-np.sqrt(np.abs(margin**2 - side**2))), 1)
+    return risk - special.ndtr(-margin)
+
+
+@pytest.mark.parametrize("snr", [4, 8])
+def test_the_simulated_bound_is_right_or_refused_where_rare_samples_carry_it(snr):
+    exact = drawn_in_the_plane(snr, 100).mean()
+    refusals = []
+    for seed in range(6):
+        try:
+            bound, error = unknown_cov_upper_bound(snr=snr, d=2, n=100, repeats=300, rng=seed)
+        except ValueError as refusal:
+            refusals.append(str(refusal))
+        else:
+            assert bound == pytest.approx(exact, abs=4 * error)
+    assert refusals
+    assert all(text.startswith("repeats is 300, too few") for text in refusals)
+
+
+def test_more_repeats_are_a_remedy():
+    bound, error = unknown_cov_upper_bound(snr=4, d=2, n=100, repeats=5000)
+    assert bound == pytest.approx(drawn_in_the_plane(4, 100).mean(), abs=3 * error)
+
+
+def test_splitting_measures_what_the_rare_samples_add():
+    missed = np.maximum(drawn_in_the_plane(8, 100) - 1e-3, 0).mean()
+    assert _misses_more_than(missed / 2, 1e-3, 4.0, 2, 100)
+    assert not _misses_more_than(2 * missed, 1e-3, 4.0, 2, 100)
+
+
+@pytest.mark.parametrize(("snr", "d", "n"), [(20, 2, 500), (30, 10, 600), (1e100, 3, 100)])
+def test_the_simulated_bound_is_refused_where_no_draw_could_reach_what_carries_it(snr, d, n):
+    with pytest.raises(ValueError, match=r"^repeats is 100, too few"):
+        unknown_cov_upper_bound(snr=snr, d=d, n=n, repeats=100)
 
 
 def test_reference_values_of_the_sharp_lower_bound():

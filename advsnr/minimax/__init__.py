@@ -170,8 +170,14 @@ def unknown_cov_upper_bound(
     Returns
     -------
     bound, standard_error : float or array
-        In the shape to which the arguments broadcast. Both are too small if V owes much to
-        training sets rarer than 1 in `repeats`, as it can at a large r and a moderate n.
+        In the shape to which the arguments broadcast.
+
+    Raises
+    ------
+    ValueError
+        If training sets too rare to have been drawn would add over two standard errors to V, as
+        they can at a moderate n, most often with a large r or a small d. Multilevel splitting
+        estimates what they add.
 
     Examples
     --------
