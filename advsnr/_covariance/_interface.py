@@ -89,6 +89,10 @@ class Covariance(ABC):
         """Σw, free of the error that `rounding` bounds."""
         return self.times(w)
 
+    def canonical(self) -> Self:
+        """The same Σ, stored so that it says nothing more of the rows it was estimated from."""
+        return self
+
     def for_row(self, row: int) -> Self:
         """In a batch of problems, one covariance serves every row."""
         return self

@@ -124,6 +124,16 @@ class LowRank(Covariance):
         rows = _whitened_rows(capacitance, self.rows.compress(~known, axis=1))
         return type(self)(self.diagonal[~known], rows, self.sign)
 
+    def canonical(self) -> Self:
+        """Every rotation of R gives the same Σ. This one depends on R only through RᵀR."""
+        vectors, _ = self._spectrum
+        # The principal components are unique up to their signs, which their sums then fix.
+        vectors = vectors * np.copysign(1.0, self.rows.sum(axis=1) @ vectors)
+        # A component can be close to one row of R, so a Hartley transform blends them all.
+        fourier = np.fft.fft(vectors, norm="ortho")
+        rotation = fourier.real - fourier.imag
+        return type(self)(self.diagonal, rotation.T @ self.rows, self.sign)
+
 
 def _gram(rows: Array, diagonal: Array) -> Array:
     """RD⁻¹Rᵀ."""

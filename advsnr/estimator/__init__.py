@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections import deque
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import combinations, compress
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -15,7 +15,7 @@ from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from advsnr._tables import by_name, listed
-from advsnr._validation import Array, Mask, check_size, finite_array
+from advsnr._validation import Array, Mask, Names, check_size, finite_array
 from advsnr._warnings import FitWarning
 from advsnr.balls import Ball, LpBall
 from advsnr.estimator._cautions import cautions
@@ -30,7 +30,7 @@ from advsnr.estimator._inputs import (
 from advsnr.estimator._interval import adv_snr_interval
 from advsnr.estimator._logistic import AdversarialLogistic
 from advsnr.estimator._moments import ClassMoments, Shrinkage
-from advsnr.model import as_problem
+from advsnr.model import GaussianModel, Problem, as_problem, from_parts
 
 __all__ = ["AdversarialLogistic", "RobustLDA", "adv_snr_interval"]
 
@@ -109,8 +109,11 @@ class RobustLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     -----
     `fit` needs a dense `X` and at most 1,000 classes, and has no limit on the features. With more
     rows than columns it holds a d × d matrix for each class. With fewer, it needs some shrinkage,
-    time of order n²d, and two to five times the memory of `X`. Σ is then stored as a diagonal plus
-    the n rows, so **a pickle of such a fit contains the centred training rows**, in `model_`.
+    time of order n²d, and two to five times the memory of `X`.
+
+    A fit stores no training rows: `model_` holds only what μ and Σ determine. That does not make it
+    anonymous. With fewer rows than columns, Σ gives the span of the centred rows, and its principal
+    components can be close to single rows. To share the rule alone, set `model_` to None first.
 
     In a fit that an earlier version pickled, an attribute that cannot be recovered is None.
 
@@ -172,13 +175,15 @@ class RobustLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         pairs, duels = deque(combinations(moments, 2)), []
         del moments  # Only the queue now holds each class's rows, so its last duel can free them.
         for shares in map(np.array, combinations(priors, 2)):
-            duel, model, best = fit_duel(pairs.popleft(), shares, adversary, shrinkage, table.names)
+            duel, problem, best = fit_duel(pairs.popleft(), shares, adversary, shrinkage)
             duels.append(duel)
 
         record_columns(self, table)
         self.classes_ = classes
-        self.model_, self.optimum_ = (model, best) if len(classes) == 2 else (None, None)
-        self.model_columns_ = duels[0].columns if len(classes) == 2 else None
+        is_binary = len(classes) == 2
+        self.model_ = _model(problem, table.names, duel.columns) if is_binary and problem else None
+        self.model_columns_ = duel.columns if is_binary else None
+        self.optimum_ = best if is_binary else None
         self.coef_ = np.array([duel.coef for duel in duels])
         self.intercept_ = np.array([duel.intercept for duel in duels])
         self.pairwise_adv_snr_ = squareform([duel.adv_snr for duel in duels])
@@ -221,6 +226,12 @@ class RobustLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             state = dict.fromkeys(["model_", "optimum_", "pairwise_adv_snr_"]) | state
             state["model_columns_"] = _columns_of_old_fit(state) if state["model_"] else None
         super().__setstate__(state)
+
+
+def _model(problem: Problem, names: Names, columns: Mask) -> GaussianModel:
+    """The model that a fit keeps, and that its pickle therefore holds."""
+    used_names = None if names is None else list(compress(names, columns))
+    return from_parts(problem.mean, problem.cov.canonical(), used_names)
 
 
 def _columns_of_old_fit(state: dict[str, Any]) -> Mask | None:

@@ -1,16 +1,15 @@
 """A duel: the plug-in rule between two classes, of any sizes and about any centre."""
 
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 from scipy.special import ndtr
 
-from advsnr._validation import Array, Mask, Names
+from advsnr._validation import Array, Mask
 from advsnr.balls._interface import Adversary
 from advsnr.estimator._moments import Pair, Shrinkage, pooled_moments, used_columns
 from advsnr.estimator._optimism import noise_in_correlations, noise_in_means
-from advsnr.model import GaussianModel, Problem, from_parts
+from advsnr.model import Problem
 from advsnr.solver import Optimum, solve_problem
 
 
@@ -38,9 +37,9 @@ class Duel:
 
 
 def fit_duel(
-    pair: Pair, priors: Array, adversary: Adversary, shrinkage: Shrinkage, names: Names = None
-) -> tuple[Duel, GaussianModel | None, Optimum | None]:
-    """The rule, with the model of the columns that are not constant and its optimum, if any are."""
+    pair: Pair, priors: Array, adversary: Adversary, shrinkage: Shrinkage
+) -> tuple[Duel, Problem | None, Optimum | None]:
+    """The rule, with the problem on the columns that are not constant and its optimum, if any."""
     used, counts = used_columns(pair), np.array([each.count for each in pair])
     coef, log_odds = np.zeros(len(used)), float(np.log(priors[1] / priors[0]))
     if not used.any():
@@ -61,5 +60,4 @@ def fit_duel(
         noise_in_means=noise_in_means(problem, best, counts),
         noise_in_correlations=noise_in_correlations(problem, best, counts, pooled.shrinkage),
     )
-    used_names = None if names is None else list(compress(names, used))
-    return duel, from_parts(pooled.mean, pooled.cov, used_names), best
+    return duel, problem, best

@@ -1,15 +1,18 @@
+import io
 import pickle
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.linalg import helmert
+from scipy.stats import ortho_group
 from sklearn.covariance import ledoit_wolf_shrinkage
 
 from advsnr import GaussianModel, LpBall, solve
-from advsnr.estimator import RobustLDA
+from advsnr.estimator import AdversarialLogistic, RobustLDA
 from tests.estimator.samples import NORMS, peak_memory
 
-pytestmark = pytest.mark.filterwarnings("ignore:Much of the fitted AdvSNR")
+pytestmark = pytest.mark.filterwarnings("ignore::advsnr.FitWarning")
 
 
 def wide_table(n, d):
@@ -37,6 +40,46 @@ def test_it_is_the_rule_of_the_dense_covariance(shrinkage, p):
     assert rule.adv_snr_ == pytest.approx(best.adv_snr, rel=1e-8)
     assert_allclose(rule.coef_[0], np.insert(2 * best.weights, 5, 0), rtol=1e-4, atol=1e-6)
     assert_allclose(pickle.loads(pickle.dumps(rule)).model_.cov, model.cov, atol=1e-9)
+
+
+def pickled_arrays(rule):
+    """Every array of floats in a pickle, wherever it is held."""
+    arrays = []
+
+    class Collector(pickle.Pickler):
+        def persistent_id(self, item):
+            if isinstance(item, np.ndarray) and item.dtype == float:
+                arrays.append(item)
+
+    Collector(io.BytesIO()).dump(rule)
+    return arrays
+
+
+def test_tables_with_the_same_moments_give_the_same_pickled_numbers():
+    points, labels = wide_table(30, 120)
+    other = points.copy()
+    for label in (False, True):
+        rows = points[labels == label]
+        contrasts = helmert(len(rows))
+        rotation = ortho_group.rvs(len(contrasts), random_state=0)
+        other[labels == label] = rows.mean(axis=0) + contrasts.T @ rotation @ contrasts @ rows
+    first, second = (RobustLDA(shrinkage=0.3).fit(table, labels) for table in (points, other))
+    for ours, theirs in zip(pickled_arrays(first), pickled_arrays(second), strict=True):
+        assert_allclose(ours, theirs, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("rule", "classes"), [(RobustLDA(), 2), (RobustLDA(p=2), 3), (AdversarialLogistic(), 2)]
+)
+def test_no_pickled_vector_resembles_a_training_row(rule, classes):
+    rng = np.random.default_rng(0)
+    # Rows of unequal lengths are nearly the principal components of their own covariance.
+    points = rng.standard_normal((30, 2000)) * np.linspace(1, 2, 30)[:, None]
+    labels = np.arange(30) % classes
+    means = np.array([points[labels == label].mean(axis=0) for label in labels])
+    arrays = pickled_arrays(rule.fit(points, labels))
+    stored = np.vstack([array for array in arrays if array.shape[-1] == 2000])
+    assert np.abs(np.corrcoef(points - means, stored)[:30, 30:]).max() < 0.8
 
 
 @pytest.mark.parametrize(
