@@ -21,7 +21,7 @@ from advsnr.estimator._inputs import (
     read_two_classes,
     record_columns,
 )
-from advsnr.estimator._proximal_newton import TOLERANCE, AttackedLoss, minimise
+from advsnr.estimator._proximal_newton import TOLERANCE, AttackedLoss, column_medians, minimise
 
 
 class FitConvergenceWarning(FitWarning, ConvergenceWarning):  # type: ignore[misc]
@@ -61,13 +61,16 @@ class AdversarialLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Warns
     -----
     FitWarning
-        If a Newton step could still remove more than 1e-10 of the loss. That warning is also a
-        ``sklearn.exceptions.ConvergenceWarning``. With ``C=np.inf`` there is no minimum if some
-        rule withstands the attack on every row, and `fit` stops at the first such rule.
+        If every weight is 0, so that the rule is constant; or if a Newton step could still remove
+        more than 1e-10 of the loss. The second is also a ``sklearn.exceptions.ConvergenceWarning``.
+        With ``C=np.inf`` there is no minimum if some rule withstands the attack on every row, and
+        `fit` stops at the first such rule.
 
     Notes
     -----
-    `fit` takes a few times the memory of `X`, whether `X` is tall or wide.
+    `fit` takes a few times the memory of `X`, whether `X` is tall or wide. Columns that agree to
+    more than five digits, yet differ by more than rounding, are fitted by a slower method. It takes
+    about a second for a hundred columns, and minutes for thousands.
 
     Examples
     --------
@@ -103,18 +106,17 @@ class AdversarialLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, indices = read_two_classes(y, count)
         adversary = table.adversary(LpBall(self.eps, p=self.p))
 
-        # A median is a cell of its column, so a constant column becomes exactly 0.
-        medians = np.quantile(table.values, 0.5, axis=0, method="lower")
-        centre = medians if self.fit_intercept else np.zeros(dim)
+        centre = column_medians(table.values) if self.fit_intercept else np.zeros(dim)
         used = np.flatnonzero((table.values != centre).any(axis=0))
         loss = AttackedLoss(
             points=table.values[:, used] - centre[used],
             signs=2.0 * indices - 1,
             adversary=adversary.on_columns(used),
-            ridge=1 / self.C,
+            ridge=np.full(len(used), 1 / self.C),
+            ridge_rows=np.zeros((0, len(used))),
             has_intercept=self.fit_intercept,
         )
-        weights, intercept, gap = minimise(loss)
+        weights, intercept, gap = minimise(loss, centre[used])
 
         record_columns(self, table)
         self.classes_: NDArray[Any] = classes
@@ -132,6 +134,19 @@ class AdversarialLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"AdversarialLogistic did not converge: a step could still remove {gap:.2g} of the "
                 f"loss, and the tolerance is {TOLERANCE:g}. {cause}.",
                 FitConvergenceWarning,
+                stacklevel=2,
+            )
+        elif not weights.any():
+            label = classes.tolist()[int(intercept > 0)]
+            cause = (
+                "the adversary can move both class means to one point. Lower eps, or check that it "
+                "is in the units of X"
+                if loss.adversary.movable.any()
+                else "no column of X tells the two classes' means apart"
+            )
+            warnings.warn(
+                f"Every weight is 0, so AdversarialLogistic always predicts {label!r}: {cause}.",
+                FitWarning,
                 stacklevel=2,
             )
         return self

@@ -4,7 +4,7 @@ from scipy.stats import norm
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.model_selection import train_test_split
 
-from advsnr import GaussianModel, LpBall, robust_risk
+from advsnr import FitWarning, GaussianModel, LpBall, robust_risk
 from advsnr.attacks import robust_accuracy
 from advsnr.balls import as_adversary
 from advsnr.estimator import RobustLDA
@@ -18,7 +18,7 @@ from tests.problems import reference_model
     ("priors", "label", "risk"), [(None, 1, np.mean(y < 0)), ([0.9, 0.1], -1, 0.1)]
 )
 def test_too_large_a_budget_gives_the_majority_class(priors, label, risk):
-    with pytest.warns(UserWarning, match=f"AdvSNR is 0.*majority class, {label}.*Lower eps"):
+    with pytest.warns(FitWarning, match=f"AdvSNR is 0.*majority class, {label}.*Lower eps"):
         fitted = RobustLDA(eps=5, priors=priors).fit(X, y)
     assert (fitted.predict(X) == label).all()
     assert fitted.adv_snr_ == 0 < fitted.snr_
@@ -27,7 +27,7 @@ def test_too_large_a_budget_gives_the_majority_class(priors, label, risk):
 
 
 def test_a_table_of_constants_gives_the_majority_class():
-    with pytest.warns(UserWarning, match="same mean in every column"):
+    with pytest.warns(FitWarning, match="same mean in every column"):
         fitted = RobustLDA().fit(np.full_like(X, 0.1), y)
     assert (fitted.predict(X) == 1).all()
     assert (fitted.model_, fitted.optimum_) == (None, None)
@@ -36,7 +36,7 @@ def test_a_table_of_constants_gives_the_majority_class():
 @pytest.mark.parametrize("labels", [[0, 1], [0, 1, 1]])
 @pytest.mark.filterwarnings("ignore:Much of the fitted AdvSNR")
 def test_too_few_rows_for_a_variance_get_a_warning(labels):
-    with pytest.warns(UserWarning, match="variances cannot be estimated.*Add rows"):
+    with pytest.warns(FitWarning, match="variances cannot be estimated.*Add rows"):
         RobustLDA().fit(X[: len(labels)] + 9 * np.c_[labels], labels)
 
 
@@ -55,7 +55,7 @@ def noise(n, d, seed):
     ],
 )
 def test_pure_noise_gets_a_warning(d, settings, message, seed):
-    with pytest.warns(UserWarning, match=message):
+    with pytest.warns(FitWarning, match=message):
         assert RobustLDA(**settings).fit(*noise(100, d, seed)).adv_snr_ > 2
 
 
@@ -85,9 +85,9 @@ def test_the_estimated_noise_is_about_what_new_data_take_away(n, settings):
 def test_a_warning_names_the_classes_whose_duel_earned_it():
     points = np.vstack([X, X[y > 0] + 0.01])
     labels = np.r_[np.where(y > 0, "b", "a"), ["c"] * np.sum(y > 0)]
-    with pytest.warns(UserWarning, match=r"AdvSNR is 0 between the classes \('b', 'c'\), so"):
+    with pytest.warns(FitWarning, match=r"AdvSNR is 0 between the classes \('b', 'c'\), so"):
         RobustLDA().fit(points, labels)
-    with pytest.warns(UserWarning, match=r"between the classes \('b', 'c'\) may be noise"):
+    with pytest.warns(FitWarning, match=r"between the classes \('b', 'c'\) may be noise"):
         RobustLDA(eps=0).fit(points, labels)
 
 

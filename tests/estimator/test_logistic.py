@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from advsnr import GaussianModel, LpBall, solve
+from advsnr import FitWarning, GaussianModel, LpBall, solve
 from advsnr.estimator import AdversarialLogistic, _proximal_newton
 from tests.estimator.samples import EPS, MODEL, NAMES, NORMS, TABLE, X, peak_memory, y
 from tests.problems import EXPONENTS, dual, norm
@@ -22,9 +22,12 @@ def loss(rule, points, labels, w=None, b=None):
     return np.logaddexp(0, -margins).sum() + w @ w / (2 * rule.C)
 
 
-def by_cvxpy(rule, points, labels):
-    w, b = cp.Variable(points.shape[1]), cp.Variable()
-    scores = points @ w + b * rule.fit_intercept
+def by_cvxpy(rule, points, labels, unmixing=None):
+    """With `unmixing`, the rule is for the table ``points @ inv(unmixing)``."""
+    v = cp.Variable(points.shape[1])
+    b = cp.Variable()
+    w = v if unmixing is None else unmixing @ v
+    scores = points @ v + b * rule.fit_intercept
     losses = cp.logistic(
         cp.norm(cp.multiply(rule.eps, w), dual(rule.p)) - cp.multiply(labels, scores)
     )
@@ -33,6 +36,7 @@ def by_cvxpy(rule, points, labels):
     return w.value, b.value * rule.fit_intercept
 
 
+@pytest.mark.filterwarnings("ignore:Every weight is 0")  # Some checks fit pure noise.
 @parametrize_with_checks([AdversarialLogistic()])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
@@ -78,7 +82,8 @@ def test_a_large_sample_recovers_the_best_rule_with_its_zeros():
 def test_the_weights_vanish_just_when_the_class_means_can_meet(p):
     reach = norm((X[y > 0].mean(axis=0) - X[y < 0].mean(axis=0)) / 2, p)
     assert AdversarialLogistic(eps=0.999 * reach, p=p).fit(X, y).coef_.any()
-    rule = AdversarialLogistic(eps=1.001 * reach, p=p).fit(X, y)
+    with pytest.warns(FitWarning, match="Every weight is 0.* always predicts 1: .*Lower eps"):
+        rule = AdversarialLogistic(eps=1.001 * reach, p=p).fit(X, y)
     assert not rule.coef_.any()
     assert rule.intercept_[0] == pytest.approx(np.log(np.sum(y > 0) / np.sum(y < 0)))
 
@@ -130,7 +135,7 @@ def test_a_whole_row_on_the_wrong_side_ends_at_the_minimum_or_in_a_warning(size)
     points[0] = -size * labels[0]
     with warnings.catch_warnings(record=True, action="always") as caught:
         rule = AdversarialLogistic().fit(points, labels)
-    warned = [warning.category for warning in caught] == [ConvergenceWarning]
+    warned = [issubclass(warning.category, ConvergenceWarning) for warning in caught] == [True]
     assert warned or loss(rule, points, labels) == pytest.approx(least, rel=1e-4)
 
 
@@ -165,7 +170,65 @@ def test_constant_and_repeated_columns_change_nothing():
     plain = AdversarialLogistic(C=np.inf).fit(X, y)
     assert rule.coef_[0, 0] == 0
     assert_allclose(rule.decision_function(padded), plain.decision_function(X), atol=1e-6)
-    assert AdversarialLogistic(p=2).fit(padded[:, :1], y).score(padded[:, :1], y) == np.mean(y > 0)
+    with pytest.warns(FitWarning, match="Every weight is 0.*no column"):
+        rule = AdversarialLogistic(p=2).fit(padded[:, :1], y)
+    assert rule.score(padded[:, :1], y) == np.mean(y > 0)
+
+
+def test_the_default_budget_erases_the_diabetes_table_and_a_warning_says_so():
+    points, progression = load_diabetes(return_X_y=True)
+    with pytest.warns(FitWarning, match="always predicts 'mild'.*units of X") as caught:
+        AdversarialLogistic().fit(points, np.where(progression > 150, "severe", "mild"))
+    assert caught[0].filename == __file__
+
+
+def collinear_mixing(kind, dim, size):
+    """Turns ordinary columns into nearly collinear ones, by giving them a huge common term."""
+    mixing = np.eye(dim)
+    mixing[0, : dim if kind == "all" else 2] = size
+    if kind == "nested":
+        mixing[0, 2] = size
+        mixing[2, 1:3] = np.sqrt(size)
+    return mixing
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+@pytest.mark.parametrize(
+    ("kind", "shape", "size", "settings"),
+    [
+        *[("pair", (200, 4), 1e13, {"p": p}) for p in (1, 2, 3, np.inf)],
+        ("pair", (200, 4), 1e6, {}),
+        ("pair", (200, 4), 1e13, {"eps": 0, "C": np.inf}),
+        ("pair", (200, 4), 1e13, {"fit_intercept": False}),
+        ("all", (200, 4), 1e13, {}),
+        ("nested", (200, 4), 1e13, {}),
+        ("pair", (15, 20), 1e13, {}),
+        ("all", (15, 20), 1e13, {"p": 2}),
+    ],
+)
+def test_the_signal_in_a_small_difference_of_huge_columns_is_found(kind, shape, size, settings):
+    count, dim = shape
+    plain, labels = GaussianModel(np.eye(dim)[1], cov=1.0).sample(count, rng=0)
+    mixing = collinear_mixing(kind, dim, size)
+    rule = AdversarialLogistic(**settings).fit(plain @ mixing, labels)
+    w, b = by_cvxpy(rule, plain, labels, np.linalg.inv(mixing))
+    # A cell of size 1e13 is rounded by 0.001, and so is each term of a score.
+    assert_allclose(rule.coef_[0], w, atol=0.01)
+    assert rule.intercept_[0] == pytest.approx(b, abs=0.01)
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_a_total_that_differs_from_its_parts_by_rounding_is_no_signal(offset):
+    points = np.column_stack([X + offset, (X + offset).sum(axis=1)])
+    rule = AdversarialLogistic(eps=0, C=np.inf).fit(points, y)
+    plain = AdversarialLogistic(eps=0, C=np.inf).fit(X, y)
+    assert_allclose(rule.decision_function(points), plain.decision_function(X), atol=1e-6)
+
+
+def test_a_total_in_single_precision_keeps_its_weight_of_exactly_0():
+    points = np.column_stack([X, X.sum(axis=1).astype(np.float32)])
+    rule = AdversarialLogistic(eps=np.append(EPS, 1), C=np.inf).fit(points, y)
+    assert rule.coef_[0, -1] == 0
 
 
 def test_budgets_are_matched_by_name():
@@ -183,8 +246,9 @@ def test_separable_classes_need_a_penalty():
 
 def test_it_warns_if_it_is_stopped_early(monkeypatch):
     monkeypatch.setattr(_proximal_newton, "_MOST_STEPS", 1)
-    with pytest.warns(ConvergenceWarning, match="did not converge"):
+    with pytest.warns(ConvergenceWarning, match="did not converge") as caught:
         AdversarialLogistic().fit(X, y)
+    assert caught.pop(FitWarning)
 
 
 @pytest.mark.parametrize(
