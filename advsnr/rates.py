@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtr
 
 from advsnr._covariance import Covariance, Diagonal
-from advsnr._validation import Array, bounded_array, check_range, scalar_or_array
+from advsnr._validation import Array, Mask, bounded_array, check_range, scalar_or_array
 from advsnr.balls import LpBall
 from advsnr.balls._lp import LpAdversary, dual_exponent, lp_norm, require_lp
 from advsnr.model import GaussianModel, as_problem
@@ -18,6 +19,10 @@ from advsnr.solver import Optimum, solve_problem
 __all__ = ["effective_dimension", "excess_constant", "predicted_excess"]
 
 _TIE = 1e-9  # Relative differences below this are rounding.
+_FAR_OFF = 1.5  # `predicted_excess` warns if it expects to be wrong by this factor.
+# Errors of a weight, in standard errors, for the trapezoid rule in their logarithm.
+_LOG_STEP = 0.4
+_ERRORS = np.exp(np.arange(-8, 2, _LOG_STEP))
 
 
 def effective_dimension(model: GaussianModel, ball: LpBall) -> float:
@@ -81,10 +86,10 @@ def excess_constant(model: GaussianModel, ball: LpBall, *, learner: str = "plug-
 def predicted_excess(
     model: GaussianModel, ball: LpBall, n: ArrayLike, *, learner: str = "plug-in"
 ) -> float | Array:
-    """The leading term φ(Δ)(1 + Δ²)(k − 1)/(2Δn) of the mean excess risk, where Δ = AdvSNR/2.
+    """The leading term of the mean excess risk: `excess_constant` divided by n.
 
-    The term is accurate once n is many times d(1 + Δ²), many times k/Δ², and large enough to tell
-    which weights are zero or tied.
+    With Δ = AdvSNR/2 and the `effective_dimension` k, the term is accurate once n is many times
+    d(1 + Δ²), many times k/Δ², and large enough to tell which weights are zero or tied.
 
     Parameters
     ----------
@@ -93,8 +98,7 @@ def predicted_excess(
     n : float or array
         Sample sizes.
     learner : str
-        "plug-in", or "plug-in-known-cov", which drops the factor 1 + Δ². With no budget, "lda" is
-        the same as "plug-in".
+        As for `excess_constant`.
 
     Returns
     -------
@@ -104,8 +108,9 @@ def predicted_excess(
     -----
     RuntimeWarning
         Where the term says nothing: if k = 1, so that it is 0 at every n; if it exceeds the excess
-        of a coin toss; or if Σ is to be estimated from n ≤ d points. It can be inaccurate without
-        a warning.
+        of a coin toss; or if Σ is to be estimated from n ≤ d points. Also where the least n is too
+        small to tell which weights are zero or tied, if by an estimate from the model that changes
+        the excess by a factor of 1.5 or more. It can be inaccurate without a warning.
 
     Examples
     --------
@@ -126,6 +131,14 @@ def predicted_excess(
         _warn_of_no_prediction(f"at n = {sizes.min():g} it exceeds the excess of a coin toss")
     elif estimates_cov and sizes.min() <= model.dim:
         _warn_of_no_prediction(f"at n = {sizes.min():g} the sample covariance is singular")
+    else:
+        noise = np.sqrt(_noise_factor(best, estimates_cov) / sizes.min())
+        factor = 1 + _extra_dimension(cov, lp, best, noise) / (k - 1)
+        if not 1 / _FAR_OFF < factor < _FAR_OFF:
+            _warn_of_no_prediction(
+                f"n = {sizes.min():g} is too small to tell which weights are zero or tied, so the "
+                f"formula is too {'low' if factor > 1 else 'high'}"
+            )
     return scalar_or_array(excess)
 
 
@@ -144,8 +157,12 @@ def _cost_of_a_dimension(best: Optimum, estimates_cov: bool) -> float:
     """What each effective dimension after the first adds to n × excess."""
     margin = best.adv_snr / 2
     density = np.exp(-(margin**2) / 2) / np.sqrt(2 * np.pi)
-    noise = 1 + margin**2 if estimates_cov else 1
-    return float(density * noise / (2 * margin))
+    return float(density * _noise_factor(best, estimates_cov) / (2 * margin))
+
+
+def _noise_factor(best: Optimum, estimates_cov: bool) -> float:
+    """The error μ̂ − Σ̂w₀ − z₀ has this many times the covariance Σ/n, away from w₀."""
+    return 1 + (best.adv_snr / 2) ** 2 if estimates_cov else 1.0
 
 
 def _warn_of_no_prediction(cause: str) -> None:
@@ -169,10 +186,16 @@ def _solved(model: GaussianModel, ball: LpBall) -> tuple[Covariance, LpAdversary
     return problem.cov, lp, best
 
 
+def _unused(cov: Covariance, best: Optimum) -> Mask:
+    return np.asarray(np.abs(best.weights) * np.sqrt(cov.variances) <= _TIE * best.adv_snr)
+
+
 def _dimension(cov: Covariance, ball: LpAdversary, best: Optimum) -> float:
-    eps, movable, dim = ball.eps, ball.movable, len(ball.eps)
+    eps = ball.eps
+    movable = ball.movable
+    dim = len(eps)
     spent = np.abs(best.shift[movable]) / eps[movable]
-    unused = (np.abs(best.weights) * np.sqrt(cov.variances) <= _TIE * best.adv_snr)[movable]
+    unused = _unused(cov, best)[movable]
     if ball.p == np.inf:
         undecided = unused & (spent >= 1 - _TIE)
         if not isinstance(cov, Diagonal):
@@ -206,6 +229,75 @@ def _curved_dimension(cov: Covariance, eps: Array, q: float, w: Array) -> float:
     image = stiffened.solve(eps * u * bend * ~pinned)
     rank_one = (q - 1) * (image @ cov.times(image)) / (image @ cov.times(w))
     return float(np.clip(trace + rank_one, 1, dim))
+
+
+def _extra_dimension(cov: Covariance, ball: LpAdversary, best: Optimum, noise: float) -> float:
+    """Roughly what must be added to k, when each mean has an error of `noise` standard deviations.
+
+    k counts a weight by its response to an infinitely small error. A finite one can free a weight
+    that is zero or tied, or stop a free one. This follows each weight alone, with h(w) held fixed.
+    """
+    movable = ball.movable
+    if noise < _TIE * best.adv_snr or not movable.any():
+        return 0.0
+    unused = _unused(cov, best)[movable]
+    eps = ball.eps[movable]
+    spent = np.abs(best.shift[movable]) / eps
+    if ball.p < np.inf and unused.all():
+        # These weights stay at 0 together, until noise carries their means out of the ball.
+        variances = _own_variances(cov, ~movable)[movable]
+        length = lp_norm(np.hypot(spent, noise * np.sqrt(variances) / eps), ball.p)
+        return len(eps) * max(1 - length**-2, 0)
+
+    # Each weight becomes its exposure ε|w|/h(w), whose shift is exposure^(q − 1) budgets.
+    q = dual_exponent(ball.p)
+    exposure = np.where(unused, 0, eps * np.abs(best.weights[movable]))
+    reach = lp_norm(exposure, q) or 1.0
+    exposure /= reach
+    bend = _bend(exposure, q)
+    free = ~movable
+    free[movable] = bend * eps**2 <= reach * cov.variances[movable]
+    variances = _own_variances(cov, free)[movable]
+    stiffness = reach * variances / eps**2
+    limit = stiffness / (stiffness + bend)
+    if q in (1, np.inf):
+        on_the_verge = (bend > 0) & (np.abs(spent - (q == 1)) <= _TIE)
+        limit[on_the_verge] = 0.5
+
+    # If it takes g(u) standard errors of the mean to move a weight by u of its own, then the weight
+    # counts 2∫|g|·Q(|g|) du. That is 1 where g(u) = u.
+    mean_error = noise * np.sqrt(variances) / eps
+    counts = np.zeros(len(eps))
+    for u in np.concatenate([-_ERRORS, _ERRORS]):
+        moved = exposure + u * mean_error / stiffness
+        with np.errstate(over="ignore"):
+            shift = np.sign(moved) * np.abs(moved) ** (q - 1)
+            g = np.minimum(np.abs(u + (shift - spent) / mean_error), 40)  # Q(40) is 0
+        counts += 2 * g * ndtr(-g) * abs(u) * _LOG_STEP
+    extra = counts - limit
+    if q > 1:
+        extra[exposure.argmax()] = 0  # h(w) follows this weight, and so cannot hold it back.
+    return float(extra.sum())
+
+
+def _bend(exposure: Array, q: float) -> Array:
+    """The slope of exposure^(q − 1). It is infinite where a weight is pinned at zero or tied."""
+    if q == 1:
+        return np.where(exposure == 0, np.inf, 0.0)
+    if q == np.inf:
+        return np.where(exposure >= 1 - _TIE, np.inf, 0.0)
+    with np.errstate(divide="ignore"):
+        return (q - 1) * exposure ** (q - 2)
+
+
+def _own_variances(cov: Covariance, free: Mask) -> Array:
+    """Each feature's variance given the `free` features, other than itself."""
+    variances = cov.variances.copy()
+    if free.any():
+        variances[free] = 1 / cov.block(free).inverse().variances
+    if free.any() and not free.all():
+        variances[~free] = cov.given(free).variances
+    return variances
 
 
 def _warn_if_several(undecided: ArrayLike) -> None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from advsnr import GaussianModel, LpBall, simulate_excess
-from advsnr.rates import effective_dimension, predicted_excess
+from advsnr.rates import effective_dimension, excess_constant, predicted_excess
 from tests.problems import Opaque, reference_model
 
 PER_FEATURE = np.resize([0.5, 0, 0.2, 1.0, 0.3], 20)
@@ -15,6 +15,17 @@ PER_FEATURE = np.resize([0.5, 0, 0.2, 1.0, 0.3], 20)
 def test_reference_values(ball, k, limit):
     assert effective_dimension(reference_model(), ball) == pytest.approx(k, abs=5e-3)
     assert 1e6 * predicted_excess(reference_model(), ball, 1e6) == pytest.approx(limit, abs=5e-5)
+    assert excess_constant(reference_model(), ball) == pytest.approx(limit, abs=5e-5)
+
+
+def test_the_constant_is_0_in_one_dimension_and_gives_no_warning():
+    assert excess_constant(GaussianModel([1.7], 1), LpBall(0.3)) == 0
+
+
+def test_knowing_the_covariance_drops_a_factor_from_the_constant():
+    model = GaussianModel([3.0, 0.0], 1)
+    known = excess_constant(model, LpBall(0), learner="plug-in-known-cov")
+    assert excess_constant(model, LpBall(0)) == pytest.approx((1 + 3**2) * known)
 
 
 def assert_simulation_agrees(model, ball, learner):
@@ -107,6 +118,43 @@ def test_a_formula_that_says_nothing_warns(mean, ball, n, value, cause):
     with pytest.warns(RuntimeWarning, match=f"{cause}.*simulate_excess") as caught:
         assert predicted_excess(GaussianModel(mean, 1), ball, n) == pytest.approx(value, rel=0.01)
     assert caught[0].filename == __file__
+
+
+SPARSE = GaussianModel([1, 1] + [0] * 18, 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "ball", "too_few", "enough", "verdict"),
+    [
+        (GaussianModel([1, 1] + [0] * 48, 1), LpBall(0.1), 500, 10_000, "low"),
+        (reference_model(), LpBall(0.3), 100, 1000, "low"),
+        (SPARSE, LpBall(0.1, p=10), 500, 100_000, "low"),
+        (SPARSE, LpBall([0, 0] + [0.3] * 18, p=2), 200, 2000, "low"),
+        (GaussianModel([0.3] * 18 + [0.1] * 2, 1), LpBall(1, p=1), 500, 10_000, "low"),
+        (GaussianModel([1.5] + [0.31] * 19, 1), LpBall(0.3), 500, 300_000, "high"),
+    ],
+    ids=["zero", "correlated", "curved", "erased", "tied", "nearly zero"],
+)
+def test_it_warns_just_while_n_is_too_small_to_find_the_zeros(
+    model, ball, too_few, enough, verdict
+):
+    def simulated(n):
+        return simulate_excess(model, ball, "plug-in", n, repeats=100)["excess"]
+
+    with pytest.warns(RuntimeWarning, match=f"n = {too_few} is too small .* too {verdict}"):
+        early, _ = predicted_excess(model, ball, [too_few, enough])
+    ratio = simulated(too_few).mean() / early
+    assert ratio > 1.5 if verdict == "low" else ratio < 1 / 1.5
+    late = simulated(enough)
+    assert predicted_excess(model, ball, enough) == pytest.approx(late.mean(), abs=4 * late.sem())
+
+
+@pytest.mark.parametrize("p", [1, 1.01, 1.5, 2, 3, np.inf])
+@pytest.mark.parametrize("n", [1000, 1e15, 1e100])
+def test_a_negligible_budget_gives_no_warning(p, n):
+    model = GaussianModel([1.0, 0.5], 1)
+    expected = excess_constant(model, LpBall(0)) / n
+    assert predicted_excess(model, LpBall(1e-6, p=p), n) == pytest.approx(expected, rel=1e-4, abs=0)
 
 
 def test_a_sample_size_outside_the_stated_range_is_refused():

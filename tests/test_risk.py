@@ -19,6 +19,36 @@ def test_risk_matches_an_attack_on_every_corner_of_the_cube(intercept):
     )
 
 
+def test_priors_weight_the_errors_of_the_two_classes():
+    X, y = MODEL.sample(200_000, rng=0)
+    w = np.array([1.0, -0.3])
+    fooled = y * (X @ w + 0.7) <= 0.3 * np.abs(w).sum()
+    errors = [fooled[y == label].mean() for label in (-1, 1)]
+    for priors in ([0.2, 0.8], [1, 0], [0, 1]):
+        risk = robust_risk(MODEL, LpBall(0.3), w, intercept=0.7, priors=priors)
+        assert risk == pytest.approx(np.dot(priors, errors), abs=0.006)
+        log_risk = log_robust_risk(MODEL, LpBall(0.3), w, intercept=0.7, priors=priors)
+        assert log_risk == pytest.approx(np.log(risk))
+
+
+@pytest.mark.parametrize("priors", [{1: 0.8, -1: 0.2}, pd.Series([0.8, 0.2], ["yes", "no"])])
+def test_labelled_priors_are_taken_in_the_order_of_their_labels(priors):
+    arguments = MODEL, LpBall(0.3), [1, 0]
+    expected = robust_risk(*arguments, intercept=1, priors=[0.2, 0.8])
+    assert robust_risk(*arguments, intercept=1, priors=priors) == expected
+
+
+@pytest.mark.parametrize(("intercept", "risk"), [(2, 0.2), (0, 0.8), (-2, 0.8)])
+def test_a_constant_rule_errs_on_the_other_class(intercept, risk):
+    assert robust_risk(MODEL, LpBall(0.3), [0, 0], intercept=intercept, priors=[0.2, 0.8]) == risk
+
+
+@pytest.mark.parametrize("priors", [0.2, [20, 80], [-0.5, 1.5], [0.2, 0.3, 0.5]])
+def test_priors_that_are_not_two_probabilities_are_refused(priors):
+    with pytest.raises(ValueError, match=r"priors is .* add up to 1"):
+        robust_risk(MODEL, LpBall(0.3), [1, 0], priors=priors)
+
+
 @pytest.mark.parametrize("scale", [1e-300, 1e300])
 def test_risk_ignores_the_scale_of_the_rule(scale):
     scaled = robust_risk(MODEL, LpBall(0.3, p=3), [scale, 2 * scale], intercept=scale)
