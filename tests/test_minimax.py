@@ -291,8 +291,9 @@ def test_the_simulated_bound_is_right_or_refused_where_rare_samples_carry_it(snr
 
 
 def test_more_repeats_are_a_remedy():
-    bound, error = unknown_cov_upper_bound(snr=4, d=2, n=100, repeats=5000)
-    assert bound == pytest.approx(drawn_in_the_plane(4, 100).mean(), abs=3 * error)
+    """About 1 training set in 400 has ū ≥ Δ here, so these draws meet a dozen."""
+    bound, error = unknown_cov_upper_bound(snr=4, d=2, n=70, repeats=5000)
+    assert bound == pytest.approx(drawn_in_the_plane(4, 70).mean(), abs=3 * error)
 
 
 def test_splitting_measures_what_the_rare_samples_add():
