@@ -39,9 +39,10 @@ def _check_real(value: Any) -> None:
         raise TypeError("it has masked entries")
     if isinstance(value, list | tuple):
         items: Iterable[Any] = value
-    elif (array := np.asarray(value)).dtype.kind == "c":
-        raise TypeError("it is complex")
     else:
+        array = np.asarray(value)
+        if array.dtype.kind == "c":
+            raise TypeError("it is complex")
         items = array.flat if array.dtype == object and array.ndim else []
     for item in items:
         if not isinstance(item, float | int | None):

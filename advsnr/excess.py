@@ -74,16 +74,19 @@ def log_excesses(
     """The log excess risk of each row of `weights`, with its intercept."""
     unit = unit_weights(problem.cov, weights)
     offsets = np.abs(unit_intercepts(weights, unit, intercepts))
-    margin, lost = best.adv_snr / 2, _lost_margin(problem, best, unit)
+    margin = best.adv_snr / 2
+    lost = _lost_margin(problem, best, unit)
     result = log_tail_increase(margin, lost)
     # A rule with margin F and intercept b has the risk (Q(F − b) + Q(F + b))/2. Its excess is
     # written as a sum of two positive terms, so that nothing cancels.
     own_margin = margin - lost
-    good, bad = (offsets > 0) & (own_margin > 0), (offsets > 0) & (own_margin <= 0)
+    good = (offsets > 0) & (own_margin > 0)
+    bad = (offsets > 0) & (own_margin <= 0)
     result[good] = np.logaddexp(result[good], _log_intercept_cost(own_margin[good], offsets[good]))
     # For F ≤ 0 the terms are the excess of a coin toss, and the rule's risk above ½.
     coin = log_tail_increase(margin, np.array([margin]))
-    above_half = log_tail_increase(offsets[bad] - own_margin[bad], -2 * own_margin[bad]) - np.log(2)
+    shortfall = -own_margin[bad]
+    above_half = log_tail_increase(offsets[bad] + shortfall, 2 * shortfall) - np.log(2)
     result[bad] = np.logaddexp(coin, above_half)
     return result
 
@@ -94,7 +97,9 @@ def _lost_margin(problem: Problem, best: Optimum, unit: Array) -> Array:
     `turning` is the cost of the angle between the rules. `exposure` is what the adversary gains by
     using its best attack on w in place of the shift z₀.
     """
-    cov, adversary, margin = problem.cov, problem.adversary, best.adv_snr / 2
+    cov = problem.cov
+    adversary = problem.adversary
+    margin = best.adv_snr / 2
     optimal = unit_weights(cov, best.weights)
     move = unit - optimal
     shift = problem.mean - cov.times(best.weights)
@@ -112,9 +117,11 @@ def _lost_margin(problem: Problem, best: Optimum, unit: Array) -> Array:
 
 def log_tail_increase(margin: Array | float, lost: Array) -> Array:
     """log(Q(margin − lost) − Q(margin)), for margin ≥ 0 and lost ≥ 0."""
-    result, margin = np.full(lost.shape, -np.inf), np.broadcast_to(margin, lost.shape)
+    result = np.full(lost.shape, -np.inf)
+    margin = np.broadcast_to(margin, lost.shape)
     wide = lost * (1 + margin) >= 1
-    worse, better = log_ndtr(lost[wide] - margin[wide]), log_ndtr(-margin[wide])
+    worse = log_ndtr(lost[wide] - margin[wide])
+    better = log_ndtr(-margin[wide])
     # The logs differ by more than ½ here, though rounding hides that at a huge margin.
     result[wide] = worse + np.log(-np.expm1(np.minimum(better - worse, -0.5)))
     # Over a short interval, integrate the density.

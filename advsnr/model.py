@@ -130,12 +130,15 @@ def as_problem(model: GaussianModel, ball: Ball) -> Problem:
         raise ValueError(
             f"model is a {type(model).__name__}; pass advsnr.GaussianModel(mean, cov)."
         )
-    cov, names = model._cov, model._feature_names  # noqa: SLF001
+    cov = model._cov  # noqa: SLF001
+    names = model._feature_names  # noqa: SLF001
     return Problem(model.mean, cov, as_adversary(ball, cov.variances, names), names)
 
 
 def from_parts(mean: Array, cov: Covariance, names: Names) -> GaussianModel:
     """A model whose covariance is known to be sound, and so is neither checked nor copied."""
     model = GaussianModel.__new__(GaussianModel)
-    model._mean, model._cov, model._feature_names = mean, cov, names  # noqa: SLF001
+    model._mean = mean  # noqa: SLF001
+    model._cov = cov  # noqa: SLF001
+    model._feature_names = names  # noqa: SLF001
     return model

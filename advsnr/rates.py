@@ -176,8 +176,10 @@ def _solved(model: GaussianModel, ball: LpBall) -> tuple[Covariance, LpAdversary
         problem.adversary, "its curvature is unknown; measure the rate with simulate_excess"
     )
     # A ball this close to a polytope has the polytope's ties, which its own solver makes exact.
-    p = np.inf if lp.p > 1 / _TIE else 1 if dual_exponent(lp.p) > 1 / _TIE else lp.p
-    lp = LpAdversary(lp.eps, p)
+    if lp.p > 1 / _TIE:
+        lp = LpAdversary(lp.eps, np.inf)
+    elif dual_exponent(lp.p) > 1 / _TIE:
+        lp = LpAdversary(lp.eps, 1)
     best = solve_problem(replace(problem, adversary=lp))
     if best.adv_snr == 0:
         raise ValueError(
@@ -218,7 +220,8 @@ def _dimension(cov: Covariance, ball: LpAdversary, best: Optimum) -> float:
 
 def _curved_dimension(cov: Covariance, eps: Array, q: float, w: Array) -> float:
     """tr(H⁻¹Σ) for H = Σ + ∇²h(w). The Hessian of h is a diagonal minus a term of rank one."""
-    dim, reach = len(w), lp_norm(eps * w, q)
+    dim = len(w)
+    reach = lp_norm(eps * w, q)
     u = eps * w / reach
     # For q < 2 the curvature at a zero weight is infinite, and a huge one pins it just as well.
     pinned = (q < 2) & (np.abs(u) <= _TIE)

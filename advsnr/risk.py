@@ -100,6 +100,7 @@ def unit_weights(cov: Covariance | DenseStack, weights: Array) -> Array:
     """The same rules, scaled so that their scores have variance 1. Zero weights stay zero."""
     largest = np.abs(weights).max(axis=-1, keepdims=True)
     constant = largest == 0
+    # Adding `constant` divides zero weights by 1 in place of 0.
     bounded = weights / (largest + constant)  # so that no square overflows
     return np.asarray(bounded / (cov.norm(bounded)[..., None] + constant))
 

@@ -71,7 +71,8 @@ def lower_bound(*, d: ArrayLike, n: ArrayLike, sigma: ArrayLike, eps: ArrayLike)
     d, n, sigma, eps = _checked(d=d, n=n, sigma=sigma, eps=eps)
     with np.errstate(divide="ignore", invalid="ignore"):
         x = np.where(n > 0, eps * np.hypot(sigma / np.sqrt(n), 1) / np.sqrt(2), np.inf)
-        bound = np.exp(d * np.where(x < 0.5, np.log(erf(x)), np.log1p(-erfc(x)))) / 2
+        log_one_erased = np.where(x < 0.5, np.log(erf(x)), np.log1p(-erfc(x)))
+        bound = np.exp(d * log_one_erased) / 2
     return scalar_or_array(bound)
 
 
@@ -128,9 +129,11 @@ def _samples_needed(d: float, sigma: float, eps: float, risk: float) -> int:
             f"risk={risk:g} is unreachable at d={d:g}, sigma={sigma:g}, eps={eps:g}: even "
             f"{_MOST_SAMPLES:.0e} samples leave {floor:.4g}; ask for a higher risk."
         )
-    too_few, enough = 0, 1
+    too_few = 0
+    enough = 1
     while _least_risk(d, enough, sigma, eps) > risk:
-        too_few, enough = enough, 2 * enough
+        too_few = enough
+        enough = 2 * enough
     while enough - too_few > 1:
         middle = (too_few + enough) // 2
         if _least_risk(d, middle, sigma, eps) > risk:
@@ -145,14 +148,16 @@ def _least_risk(d: float, n: float, sigma: float, eps: float) -> float:
     if signal == 0:
         return 0.5
     noise = sigma**2 + sigma**2 / (sigma**2 + n)
-    log_factor = _log_factor(min(eps / np.sqrt(signal), 40.0), signal / noise * _SECANTS**2)
+    threshold = min(eps / np.sqrt(signal), 40.0)  # Beyond 40 the normal tail underflows anyway.
+    log_factor = _log_factor(threshold, signal / noise * _SECANTS**2)
     return min(float(np.exp(d * log_factor) @ _CRAIG_WEIGHTS), 0.5)
 
 
 def _log_factor(t: float, a: Array) -> Array:
     """log E exp(−a·soft(g, t)²/2) for a standard normal g: one coordinate's share of the risk."""
     density = 2 * np.exp(-(t**2) / 2) / np.sqrt(2 * np.pi)
-    kept, lost = 1 / np.sqrt(1 + a), -np.expm1(-np.log1p(a) / 2)
+    kept = 1 / np.sqrt(1 + a)
+    lost = -np.expm1(-np.log1p(a) / 2)
     tail = density * kept * _mills_ratio(kept * t)
     factor = erf(t / np.sqrt(2)) + tail
     deficit = erfc(t / np.sqrt(2)) - tail

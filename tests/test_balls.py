@@ -22,7 +22,8 @@ from tests.problems import EXPONENTS, Doubled, Lopsided, dual, norm
 @pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
 def test_support_point_attains_the_dual_norm_inside_the_ball(p, scale):
     rng = np.random.default_rng(0)
-    w, eps = scale * rng.standard_normal(7), np.append(0, rng.uniform(0.1, 2, 6))
+    w = scale * rng.standard_normal(7)
+    eps = np.append(0, rng.uniform(0.1, 2, 6))
     z = LpBall(eps, p=p).support_point(w)
     assert z[0] == 0
     assert norm(z[1:] / eps[1:], p) <= 1 + 1e-14
@@ -149,7 +150,8 @@ def test_budgets_may_have_names(named):
 
 def test_labels_in_another_order_are_refused_at_every_door():
     mean = pd.Series({"a": 2.0, "b": 0.5})
-    model, swapped = GaussianModel(mean, 1), mean[::-1]
+    model = GaussianModel(mean, 1)
+    swapped = mean[::-1]
     lifted = minimax.lift(model, LpBall(0.1))
     for call in [
         lambda: solve(lifted, LpBall(swapped)),

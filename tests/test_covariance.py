@@ -23,7 +23,8 @@ def cov(request):
 
 
 def test_products_solves_and_norms(cov):
-    matrix, rows = cov.to_matrix(), np.random.default_rng(1).standard_normal((3, D))
+    matrix = cov.to_matrix()
+    rows = np.random.default_rng(1).standard_normal((3, D))
     assert_allclose(cov.variances, matrix.diagonal())
     assert_allclose(cov.solve(rows[0]), np.linalg.solve(matrix, rows[0]))
     assert_allclose(cov.precise_times(rows[0]), matrix @ rows[0])
@@ -34,7 +35,8 @@ def test_products_solves_and_norms(cov):
 
 
 def test_square_roots(cov):
-    root, v = cov.colour(np.eye(D)).T, np.cos(np.arange(D))
+    root = cov.colour(np.eye(D)).T
+    v = np.cos(np.arange(D))
     assert_allclose(root @ root.T, cov.to_matrix(), atol=1e-10)
     assert_allclose(root @ cov.whiten(v), v)
     assert_allclose(cov.weights_from_white(v) @ root, v)
@@ -42,7 +44,9 @@ def test_square_roots(cov):
 
 
 def test_derived_covariances(cov):
-    matrix, extra, kept = cov.to_matrix(), np.linspace(0.5, 2, D), np.arange(D) % 3 > 0
+    matrix = cov.to_matrix()
+    extra = np.linspace(0.5, 2, D)
+    kept = np.arange(D) % 3 > 0
     inverse = np.linalg.inv(matrix)
     for derived, expected in [
         (cov.scaled(extra), matrix * np.outer(extra, extra)),
@@ -59,7 +63,8 @@ def test_derived_covariances(cov):
 
 @pytest.mark.parametrize("count", [0, 5, D])
 def test_a_solve_within_a_block(cov, count):
-    kept, b = np.random.default_rng(0).permutation(D) < count, np.cos(np.arange(D))
+    kept = np.random.default_rng(0).permutation(D) < count
+    b = np.cos(np.arange(D))
     x = cov.block_solver(kept)(b)
     assert_allclose((cov.to_matrix() @ x)[kept], b[kept])
     assert not x[~kept].any()

@@ -9,7 +9,8 @@ from tests.problems import EXPONENTS, reference_model
 @pytest.mark.parametrize("p", EXPONENTS)
 @pytest.mark.parametrize("eps", [0, 0.3, 5])
 def test_excess_is_risk_minus_least_risk(p, eps):
-    model, ball = reference_model(), LpBall(eps, p=p)
+    model = reference_model()
+    ball = LpBall(eps, p=p)
     for w in [model.mean, -model.mean, np.zeros(20), np.eye(20)[0]]:
         difference = robust_risk(model, ball, w) - solve(model, ball).risk
         assert excess_risk(model, ball, w) == pytest.approx(difference, rel=1e-7, abs=1e-15)
@@ -17,7 +18,8 @@ def test_excess_is_risk_minus_least_risk(p, eps):
 
 @pytest.mark.parametrize("p", EXPONENTS)
 def test_the_optimum_has_no_excess_at_any_scale(p):
-    model, ball = reference_model(), LpBall(0.3, p=p)
+    model = reference_model()
+    ball = LpBall(0.3, p=p)
     assert 0 <= excess_risk(model, ball, 7 * solve(model, ball).weights) < 1e-16
 
 
@@ -48,7 +50,8 @@ def test_log_excess_is_finite_at_a_huge_margin():
 @pytest.mark.parametrize("eps", [0, 0.3, 5])
 @pytest.mark.parametrize("intercept", [-0.2, 3.0, 1e300])
 def test_the_intercept_counts_as_it_does_in_the_risk(p, eps, intercept):
-    model, ball = reference_model(), LpBall(eps, p=p)
+    model = reference_model()
+    ball = LpBall(eps, p=p)
     for w in [model.mean, -model.mean, np.zeros(20), 1e-20 * np.eye(20)[0]]:
         difference = robust_risk(model, ball, w, intercept=intercept) - solve(model, ball).risk
         computed = excess_risk(model, ball, w, intercept=[intercept])
@@ -61,9 +64,11 @@ def test_the_intercept_counts_as_it_does_in_the_risk(p, eps, intercept):
 def test_the_cost_of_an_intercept_matches_high_precision(size, slope, intercept):
     with mpmath.workdps(250):
         best = mpmath.mpf(size) - 0.5
-        margin, b = slope * mpmath.mpf(size) - 0.5, mpmath.mpf(intercept)
+        margin = slope * mpmath.mpf(size) - 0.5
+        b = mpmath.mpf(intercept)
         risk = (mpmath.ncdf(b - margin) + mpmath.ncdf(-b - margin)) / 2
         exact = float(mpmath.log(risk - mpmath.ncdf(-best)))
-    model, ball = GaussianModel([size], 1), LpBall(0.5)
+    model = GaussianModel([size], 1)
+    ball = LpBall(0.5)
     computed = log_excess_risk(model, ball, [4 * slope], intercept=4 * intercept)
     assert computed == pytest.approx(exact, abs=1e-9)

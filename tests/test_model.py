@@ -39,9 +39,11 @@ def test_a_seed_and_its_generator_give_the_same_sample():
 
 
 def test_a_model_shares_nothing_writable_with_its_caller():
-    mean, cov = np.array([1.0, 2.0]), COV.copy()
+    mean = np.array([1.0, 2.0])
+    cov = COV.copy()
     model = GaussianModel(mean, cov)
-    mean[0] = cov[0, 0] = 9
+    mean[0] = 9
+    cov[0, 0] = 9
     assert (model.mean[0], model.cov[0, 0]) == (1, 2)
     for held in (model, pickle.loads(pickle.dumps(model))):
         assert not any(a.flags.writeable for a in (held.mean, held.cov, held.variances))
@@ -106,7 +108,8 @@ def test_bad_sampling_arguments(n, rng, cause):
 def test_the_edges_of_the_stated_range_give_the_right_answer(size, deviation, cov, p):
     mean = np.array([1.0, -2.0])
     plain = solve(GaussianModel(mean, cov), LpBall(0.5, p=p))
-    model, ball = GaussianModel(mean * size, cov * deviation**2), LpBall(0.5 * size, p=p)
+    model = GaussianModel(mean * size, cov * deviation**2)
+    ball = LpBall(0.5 * size, p=p)
     assert solve(model, ball).adv_snr * deviation / size == pytest.approx(plain.adv_snr)
     assert 0 <= excess_risk(model, ball, [1, 0]) <= 1
     assert 1 <= rates.effective_dimension(model, ball) <= 2

@@ -42,7 +42,8 @@ def test_simulation_agrees(p, eps, learner):
 
 @pytest.mark.parametrize("p", [1, 1.5, 2, 3, np.inf])
 def test_features_that_are_wholly_erased_do_not_count(p):
-    model, ball = GaussianModel([1, 1, 1, 0.1, 0.1], 1), LpBall([0, 0, 0, 1, 1], p=p)
+    model = GaussianModel([1, 1, 1, 0.1, 0.1], 1)
+    ball = LpBall([0, 0, 0, 1, 1], p=p)
     assert effective_dimension(model, ball) == 3
     assert_simulation_agrees(model, ball, "plug-in")
 
@@ -63,7 +64,8 @@ def test_extreme_exponents_meet_their_limits(near, p):
 
 
 def test_independent_features_on_the_boundary_count_half():
-    model, ball = GaussianModel(0.1 + np.eye(50)[0], 1), LpBall(0.1)
+    model = GaussianModel(0.1 + np.eye(50)[0], 1)
+    ball = LpBall(0.1)
     assert effective_dimension(model, ball) == 1 + 49 / 2
     assert_simulation_agrees(model, ball, "plug-in")
 

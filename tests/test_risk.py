@@ -89,7 +89,8 @@ def test_log_risk_is_accurate_when_the_risk_is_nearly_one():
 
 def test_labels_in_another_order_are_refused():
     mean = pd.Series({"a": 2.0, "b": 0.5})
-    model, swapped = GaussianModel(mean, mean), mean[::-1]
+    model = GaussianModel(mean, mean)
+    swapped = mean[::-1]
     assert robust_risk(model, LpBall(mean), mean) == 0.5
     with pytest.raises(ValueError, match="cov is labelled"):
         GaussianModel(mean, pd.DataFrame(np.eye(2), index=swapped.index, columns=swapped.index))
@@ -101,7 +102,8 @@ def test_labels_in_another_order_are_refused():
 
 @pytest.mark.parametrize("risk", [robust_risk, log_robust_risk, excess_risk, log_excess_risk])
 def test_a_fitted_classifiers_attributes_are_taken_as_they_are(risk):
-    coef, options = np.array([[1.0, -0.3]]), "robust" in risk.__name__
+    coef = np.array([[1.0, -0.3]])
+    options = "robust" in risk.__name__
     given, plain = ({"intercept": b} if options else {} for b in (np.array([0.2]), 0.2))
     assert risk(MODEL, LpBall(0.3), coef, **given) == risk(MODEL, LpBall(0.3), coef[0], **plain)
     with pytest.raises(ValueError, match="weights has shape"):

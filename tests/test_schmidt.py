@@ -39,7 +39,8 @@ def test_reference_values(d, n, sigma, eps, risk, bound):
 def test_least_risk_matches_high_precision(d, n, sigma, eps):
     with mpmath.workdps(45):
         variance = mpmath.mpf(sigma) ** 2
-        signal, noise = n / (variance + n), variance + variance / (variance + n)
+        signal = n / (variance + n)
+        noise = variance + variance / (variance + n)
         t = eps / mpmath.sqrt(signal)
 
         def integrand(angle):
@@ -55,7 +56,8 @@ def test_least_risk_matches_high_precision(d, n, sigma, eps):
 
 @pytest.mark.parametrize(("d", "n"), [(1e100, 3e46), (1e300, 9.55e145)])
 def test_least_risk_obeys_the_law_of_large_numbers_in_huge_dimension(d, n):
-    sigma, eps = d**0.25, 0.25
+    sigma = d**0.25
+    eps = 0.25
     with mpmath.workdps(45):
         signal = n / (mpmath.mpf(sigma) ** 2 + n)
         t = eps / mpmath.sqrt(signal)
@@ -67,7 +69,10 @@ def test_least_risk_obeys_the_law_of_large_numbers_in_huge_dimension(d, n):
 
 def test_least_risk_is_the_risk_of_the_thresholded_posterior_mean():
     rng = np.random.default_rng(0)
-    d, n, sigma, eps = 30, 4, 3.0, 0.25
+    d = 30
+    n = 4
+    sigma = 3.0
+    eps = 0.25
     mean = rng.standard_normal((100_000, d))
     posterior = (mean + sigma / n**0.5 * rng.standard_normal(mean.shape)) * n / (n + sigma**2)
     w = posterior - np.clip(posterior, -eps, eps)
@@ -79,7 +84,8 @@ def test_least_risk_is_the_risk_of_the_thresholded_posterior_mean():
 
 def test_the_bound_lies_below_the_risk_and_both_broadcast():
     grid = {"d": [[1], [100], [1e9]], "n": [0, 1, 10, 1e4], "sigma": 20, "eps": 0.25}
-    risks, bounds = least_risk(**grid), lower_bound(**grid)
+    risks = least_risk(**grid)
+    bounds = lower_bound(**grid)
     assert risks.shape == bounds.shape == (3, 4)
     assert (bounds <= risks + 1e-14).all()
     assert_array_equal([risks[:, 0], bounds[:, 0]], 0.5)

@@ -16,7 +16,9 @@ __all__ = ["Covariance", "Dense", "DenseStack", "Diagonal", "Factored", "LowRank
 _FORGIVEN_ASYMMETRY = 1e-6  # Rounding in single precision can cause this much.
 
 # Users' pickles name these classes by this path, which therefore never changes.
-Dense.__module__ = Diagonal.__module__ = LowRank.__module__ = __name__
+Dense.__module__ = __name__
+Diagonal.__module__ = __name__
+LowRank.__module__ = __name__
 
 
 def as_covariance(cov: ArrayLike, dim: int) -> Covariance:

@@ -92,7 +92,8 @@ class Dense(Covariance):
         units = np.ldexp(1.0, np.frexp(np.sqrt(self.variances))[1])
         v = w * units
         v_head = _rounded(v, np.frexp(np.abs(v).max())[1] - bits)
-        product, count = np.empty(len(w)), max(_NUMBERS_IN_CACHE // len(w), 1)
+        product = np.empty(len(w))
+        count = max(_NUMBERS_IN_CACHE // len(w), 1)
         for start in range(0, len(w), count):
             part = slice(start, start + count)
             rows = self.matrix[part] * (1 / units)

@@ -21,7 +21,9 @@ class LowRank(Covariance):
     """
 
     def __init__(self, diagonal: Array, rows: Array, sign: float = 1.0) -> None:
-        self.diagonal, self.rows, self.sign = diagonal, rows, sign
+        self.diagonal = diagonal
+        self.rows = rows
+        self.sign = sign
         self.variances = diagonal + sign * np.einsum("ij,ij->j", rows, rows)
 
     @cached_property

@@ -140,9 +140,11 @@ def as_adversary(
     own_names = budget_names(ball)
     if order is None:
         check_same_order("eps", own_names, names)
-        width, order = len(variances), np.arange(len(variances))
+        width = len(variances)
+        order = np.arange(len(variances))
     else:
-        width, names = len(own_names or order), own_names
+        width = len(own_names or order)
+        names = own_names
     # A subclass or an instance that replaces support_point is no longer an ℓp ball.
     if isinstance(ball, LpBall) and ball.support_point == MethodType(LpBall.support_point, ball):
         return _lp_adversary(ball, width).on_columns(order)

@@ -33,7 +33,8 @@ class CustomAdversary(Adversary):
             return np.zeros_like(directions)
         whole = np.zeros(self.width)
         whole[self.columns] = directions
-        point, name = self.support_point(whole), "the result of ball.support_point"
+        point = self.support_point(whole)
+        name = "the result of ball.support_point"
         return feature_vector(point, name, self.width, self.names)[self.columns]
 
     def on_columns(self, columns: NDArray[np.intp]) -> "CustomAdversary":

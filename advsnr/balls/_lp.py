@@ -52,9 +52,11 @@ def unit_support_point(w: Array, p: float) -> Array:
         return np.sign(w)
     size = np.abs(w)
     if p == 1:
-        return np.where(np.arange(w.shape[-1]) == size.argmax(-1, keepdims=True), np.sign(w), 0.0)
+        is_largest = np.arange(w.shape[-1]) == size.argmax(-1, keepdims=True)
+        return np.where(is_largest, np.sign(w), 0.0)
     largest = size.max(-1, keepdims=True)
     size = size / np.where(largest > 0, largest, 1)
     point = size ** (1 / (p - 1))
+    # The sum is at least 1 unless w is 0, so the floor only prevents 0/0.
     total = np.maximum(np.sum(point * size, axis=-1, keepdims=True), 1)
     return np.asarray(np.sign(w) * point / total ** (1 / p))

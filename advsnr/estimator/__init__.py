@@ -172,8 +172,9 @@ class RobustLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         members = (indices == index for index in range(len(classes)))
         moments = [ClassMoments(table.values[rows], weights[rows]) for rows in members]
         priors = _checked_priors(self.priors, classes, np.array([each.count for each in moments]))
-        pairs, duels = deque(combinations(moments, 2)), []
-        del moments  # Only the queue now holds each class's rows, so its last duel can free them.
+        pairs = deque(combinations(moments, 2))
+        del moments  # With only the queue holding them, a class's rows are freed by its last duel.
+        duels = []
         for shares in map(np.array, combinations(priors, 2)):
             duel, problem, best = fit_duel(pairs.popleft(), shares, adversary, shrinkage)
             duels.append(duel)
@@ -190,7 +191,8 @@ class RobustLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.snr_ = min(duel.snr for duel in duels)
         self.adv_snr_ = min(duel.adv_snr for duel in duels)
         self.predicted_risk_ = _predicted_risk(duels, priors)
-        for message in cautions(dict(zip(combinations(classes.tolist(), 2), duels, strict=True))):
+        label_pairs = combinations(classes.tolist(), 2)
+        for message in cautions(dict(zip(label_pairs, duels, strict=True))):
             warnings.warn(message, FitWarning, stacklevel=2)
         return self
 
@@ -200,10 +202,12 @@ class RobustLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With K > 2 it has shape (n, K), and is the number of duels that each class wins. To break
         ties, a term between −1/3 and 1/3 is added, which grows with the sum of the class's scores.
         """
-        points, count = read_test_points(self, X), len(self.classes_)
+        points = read_test_points(self, X)
+        count = len(self.classes_)
         if count == 2:
             return np.asarray(points @ self.coef_.T + self.intercept_)[:, 0]
-        wins, sums = np.zeros((2, points.shape[0], count))
+        wins = np.zeros((points.shape[0], count))
+        sums = np.zeros((points.shape[0], count))
         earlier_class, _ = np.triu_indices(count, 1)
         # One class's duels with all later classes at a time, so that memory is of order n·K.
         for i in range(count - 1):
@@ -235,12 +239,14 @@ def _model(problem: Problem, names: Names, columns: Mask) -> GaussianModel:
 
 
 def _columns_of_old_fit(state: dict[str, Any]) -> Mask | None:
-    model, weighted = state["model_"], state["coef_"][0] != 0
+    model = state["model_"]
+    weighted: Mask = state["coef_"][0] != 0
     if "feature_names_in_" in state:
         return np.isin(state["feature_names_in_"], as_problem(model, LpBall(0)).names or [])
     # Without names, a weight of 0 may belong to a constant column or to one that the rule pruned.
-    possible = (np.ones_like(weighted), weighted)
-    return next((columns for columns in possible if columns.sum() == model.dim), None)
+    if model.dim == len(weighted):
+        return np.ones_like(weighted)
+    return weighted if model.dim == weighted.sum() else None
 
 
 def _predicted_risk(duels: list[Duel], priors: Array) -> float:

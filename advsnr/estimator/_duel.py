@@ -40,8 +40,10 @@ def fit_duel(
     pair: Pair, priors: Array, adversary: Adversary, shrinkage: Shrinkage
 ) -> tuple[Duel, Problem | None, Optimum | None]:
     """The rule, with the problem on the columns that are not constant and its optimum, if any."""
-    used, counts = used_columns(pair), np.array([each.count for each in pair])
-    coef, log_odds = np.zeros(len(used)), float(np.log(priors[1] / priors[0]))
+    used = used_columns(pair)
+    counts = np.array([each.count for each in pair])
+    coef = np.zeros(len(used))
+    log_odds = float(np.log(priors[1] / priors[0]))
     if not used.any():
         return Duel(coef, log_odds, log_odds, used, counts.sum()), None, None
     pooled = pooled_moments(pair, priors / priors.sum(), used, shrinkage)

@@ -55,7 +55,8 @@ def read_classes(y: Any, weights: Array) -> tuple[NDArray[Any], NDArray[np.intp]
             "class labels, for example y.astype(str) or y > threshold."
         )
     indices = np.full(len(weights), -1)
-    classes, indices[weights > 0] = np.unique(labels, return_inverse=True)
+    classes, positions = np.unique(labels, return_inverse=True)
+    indices[weights > 0] = positions
     if len(classes) == 1:
         where = "" if weights.all() else " in the rows with a positive sample_weight"
         raise ValueError(

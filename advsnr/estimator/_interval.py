@@ -73,23 +73,25 @@ def adv_snr_interval(
         raise ValueError(f"level is {level:g}; pass a probability between 0 and 1, such as 0.95.")
     table = read_training_table(X)
     _, indices = read_two_classes(y, len(table.values))
-    adversary, random = table.adversary(ball), generator(rng)
+    adversary = table.adversary(ball)
+    random = generator(rng)
     members = [random.permutation(np.flatnonzero(indices == index)) for index in (0, 1)]
     if min(map(len, members)) < 2 or len(indices) < 5:  # One half would lack a mean or a variance.
         return 0.0, np.inf
 
-    held_rows, fitting_rows = zip(*(np.array_split(rows, 2) for rows in members), strict=True)
-    held = _moments([table.values[rows] for rows in held_rows])
+    halves = [np.array_split(rows, 2) for rows in members]
+    held = _moments([table.values[rows] for rows, _ in halves])
     # A Gaussian column that is constant in this half is constant in the population.
     used = used_columns(held)
     if not used.any():
         return 0.0, 0.0
     adversary = adversary.on_columns(np.flatnonzero(used))
-    fitting = _moments([table.values[np.ix_(rows, used)] for rows in fitting_rows])
+    fitting = _moments([table.values[np.ix_(rows, used)] for _, rows in halves])
     weights, shift = _fitted(fitting, adversary)
     error = (1 - level) / 2
     lower = 2 * _lower_end(held, used, weights, float(adversary.support(weights)), error)
-    return lower, max(lower, 2 * _upper_end(held, used, shift, error))
+    upper = 2 * _upper_end(held, used, shift, error)
+    return lower, max(lower, upper)
 
 
 def _moments(classes: list[Array]) -> Pair:
@@ -99,7 +101,8 @@ def _moments(classes: list[Array]) -> Pair:
 
 def _fitted(pair: Pair, adversary: Adversary) -> tuple[Array, Array]:
     duel, _, best = fit_duel(pair, np.array([each.count for each in pair]), adversary, "auto")
-    shift, used = np.zeros(len(duel.coef)), duel.columns
+    shift = np.zeros(len(duel.coef))
+    used = duel.columns
     # Padding a point with zeros keeps it in an ℓp ball, but perhaps not in another set.
     if best is not None and (used.all() or isinstance(adversary, LpAdversary)):
         shift[used] = best.shift
@@ -110,17 +113,23 @@ def _sampling(pair: Pair, used: Mask) -> tuple[Array, Array, float, float]:
     """μ̂, the class sizes, the pooled degrees of freedom ν, and the √c for which Cov μ̂ = cΣ."""
     counts = np.array([each.count for each in pair])
     mean = (pair[1].mean - pair[0].mean)[used] / 2
-    return mean, counts, float(counts.sum() - 2), float(np.sqrt(np.sum(1 / counts) / 4))
+    freedom = float(counts.sum() - 2)
+    unit = float(np.sqrt(np.sum(1 / counts) / 4))
+    return mean, counts, freedom, unit
 
 
 def _lower_end(held: Pair, used: Mask, w: Array, support: float, error: float) -> float:
     """For F(w). The pivot is t = (Z + F(w)/√c)/V, with Z standard normal and νV² a χ²."""
     mean, counts, freedom, unit = _sampling(held, used)
-    if (signal := w @ mean - support) <= 0:
+    signal = w @ mean - support
+    if signal <= 0:
         return 0.0
     squares = [np.sum((each.residuals[:, used] @ w) ** 2) for each in held]
-    rounding = ROUNDING_SHARE * np.abs(w) @ np.abs([each.mean[used] for each in held]).max(axis=0)
-    t = signal / (unit * max(np.sqrt(counts @ squares / freedom), rounding))
+    deviation = np.sqrt(counts @ squares / freedom)
+    # Scores that do not vary would make t infinite, so their rounding error is a floor.
+    sizes = np.abs([each.mean[used] for each in held]).max(axis=0)
+    rounding = ROUNDING_SHARE * np.abs(w) @ sizes
+    t = signal / (unit * max(deviation, rounding))
     least, most = _bonferroni_bounds(float(t), freedom, error)
     # −t has the opposite noncentrality, which gives the upper tail without a subtraction.
     return unit * _invert(lambda at: special.nctdtr(freedom, -at, -t), error, max(least, 0), most)
@@ -129,7 +138,8 @@ def _lower_end(held: Pair, used: Mask, w: Array, support: float, error: float) -
 def _upper_end(held: Pair, used: Mask, z: Array, error: float) -> float:
     """For ‖μ − z‖_{Σ⁻¹}. The pivot is ‖Z + δ‖/V, with Z of d features and ‖δ‖ that norm over √c."""
     mean, counts, pooled_freedom, unit = _sampling(held, used)
-    dim, freedom = len(mean), pooled_freedom - len(mean) + 1
+    dim = len(mean)
+    freedom = pooled_freedom - len(mean) + 1
     if freedom < 1:
         return np.inf
     cov = Dense(pooled_matrix(held, counts / freedom, used))
@@ -145,7 +155,8 @@ def _upper_end(held: Pair, used: Mask, z: Array, error: float) -> float:
 
 def _bonferroni_bounds(t: float, freedom: float, error: float) -> tuple[float, float]:
     """Bounds on t's noncentrality tV − Z, each wrong with probability at most `error`."""
-    normal, rest = -special.ndtri(_NORMAL_SHARE * error), (1 - _NORMAL_SHARE) * error
+    normal = -special.ndtri(_NORMAL_SHARE * error)
+    rest = (1 - _NORMAL_SHARE) * error
     small, large = np.sqrt(special.chdtri(freedom, [1 - rest, rest]) / freedom)
     return float(t * small - normal), float(t * large + normal)
 
@@ -156,5 +167,8 @@ def _invert(tail: Callable[[float], float], error: float, safe: float, unsafe: f
         return float(safe)
     for _ in range(_BISECTIONS):
         middle = (safe + unsafe) / 2
-        safe, unsafe = (middle, unsafe) if tail(middle) <= error else (safe, middle)
+        if tail(middle) <= error:
+            safe = middle
+        else:
+            unsafe = middle
     return float(safe)

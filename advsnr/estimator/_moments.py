@@ -33,14 +33,16 @@ class ClassMoments:
     """
 
     def __init__(self, rows: Array, weights: Array) -> None:
-        self.weights, self.count = weights, float(weights.sum())
+        self.weights = weights
+        self.count = float(weights.sum())
         # Measuring from one row removes a large offset, and makes a constant column exactly 0.
         origin = rows[0].copy()
         rows -= origin
         from_origin = weights @ rows / self.count
         rows -= from_origin
         rows *= np.sqrt(weights / self.count)[:, None]
-        self.mean, self.residuals = origin + from_origin, rows
+        self.mean = origin + from_origin
+        self.residuals = rows
         variances = np.einsum("ij,ij->j", rows, rows)
         self.varies = np.sqrt(variances) > ROUNDING_SHARE * np.abs(self.mean)
         self.variances = np.where(self.varies, variances, 0.0)
@@ -76,7 +78,8 @@ def used_columns(pair: Pair) -> Mask:
 def pooled_moments(pair: Pair, priors: Array, used: Mask, shrinkage: Shrinkage) -> Pooled:
     """`priors` add up to 1, and `shrinkage` "auto" asks for Ledoit and Wolf's."""
     low, high = (each.mean[used] for each in pair)
-    centre, mean = (high + low) / 2, (high - low) / 2
+    centre = (high + low) / 2
+    mean = (high - low) / 2
     sampled = (priors @ [each.variances for each in pair])[used]
     variances = np.maximum(sampled, (_LEAST_DEVIATION * mean) ** 2)
     check_range(np.sqrt(variances), "the spread of a column of X", is_deviation=True)
@@ -88,7 +91,8 @@ def pooled_moments(pair: Pair, priors: Array, used: Mask, shrinkage: Shrinkage) 
     build = _low_rank if is_wide else _dense
     cov, share = build(pair, priors, used, sampled, variances, shrinkage)
     # In a wide table the least eigenvalue of the correlations is the shrinkage.
-    if (share if is_wide else least_correlation_eigenvalue(cov)) < COLLINEAR:
+    least_eigenvalue = share if is_wide else least_correlation_eigenvalue(cov)
+    if least_eigenvalue < COLLINEAR:
         raise ValueError(
             "The covariance of X is singular: some columns are combinations of others, or there "
             'are too few rows for so many columns. Use shrinkage="auto", or a larger shrinkage.'
@@ -98,7 +102,8 @@ def pooled_moments(pair: Pair, priors: Array, used: Mask, shrinkage: Shrinkage) 
 
 def pooled_matrix(pair: Pair, priors: Array, used: Mask) -> Array:
     """The classes' covariances, weighted by `priors`, with no shrinkage and no floor."""
-    matrix = np.zeros((np.count_nonzero(used),) * 2)
+    dim = np.count_nonzero(used)
+    matrix = np.zeros((dim, dim))
     for each, prior in zip(pair, priors, strict=True):
         varies = each.varies[used]
         matrix[np.ix_(varies, varies)] += prior * each.cov
@@ -148,7 +153,9 @@ def _ledoit_wolf(pair: Pair, priors: Array, product: Array) -> float:
         squared_lengths = prior * np.einsum("ij,ij,j->i", rows, rows, precisions)
         noise += np.sum(squared_lengths**2 / each.weights)
     distance = squared_norm - np.trace(product)
-    return max(float(noise / distance), _LEAST_SHRINKAGE) if distance > max(noise, 0) else 1.0
+    if distance <= max(noise, 0):
+        return 1.0
+    return max(float(noise / distance), _LEAST_SHRINKAGE)
 
 
 def _standardiser(variances: Array) -> Array:

@@ -25,7 +25,8 @@ def noise_in_correlations(
     By the Marchenko–Pastur law it is the smaller root t of t(1 − t) = γ(1 − α)(1 − α − t), for
     γ = k/n and the shrinkage α. That is γ under no shrinkage, and falls to 0 as α rises to 1.
     """
-    ratio, kept = _free_weights(problem, best) / counts.sum(), 1 - shrinkage
+    ratio = _free_weights(problem, best) / counts.sum()
+    kept = 1 - shrinkage
     middle = (1 + ratio * kept) / 2
     return float(middle - np.sqrt(max(middle**2 - ratio * kept**2, 0)))
 

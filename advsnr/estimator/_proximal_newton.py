@@ -171,6 +171,7 @@ def _typical_spreads(points: Array) -> Array:
     distances = np.abs(points - column_medians(points))
     distances.sort(axis=0)
     counts = np.count_nonzero(distances, axis=0)
+    # The zeros sort first, so the median of the rest is found by counting back from the end.
     medians = distances[-1 - counts // 2, np.arange(len(counts))]
     return np.asarray(np.where(counts > 0, medians, np.abs(points[0])))
 
@@ -195,7 +196,8 @@ def _newton_step(
     gradient = loss.penalty_gradient(w) / total - signed_slopes @ loss.points
 
     # The best intercept for each w is known, and putting it in centres the attacked points.
-    b_step, centre = 0.0, np.zeros(len(w))
+    b_step = 0.0
+    centre = np.zeros(len(w))
     if loss.has_intercept:
         b_step = signed_slopes.sum() / curvatures.sum()
         centre = curvatures @ rows / curvatures.sum()
@@ -211,7 +213,8 @@ def _newton_step(
     problem = Problem(hessian.times(w) - gradient, hessian, loss.adversary)
     # To ask for more accuracy than the Hessian's condition allows would only waste time.
     tol = max(_STEP_TOLERANCE, ROUNDING / max(least_correlation_eigenvalue(hessian), _DAMPING))
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # The gap will tell.
+    # If the solver stalls, the gap below shows it, and `fit` gives its own warning.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         best = solve_problem(problem, tol, with_rounding=False)
     # The model's duality gap. It is 0 just when the shift is a subgradient of h at w that cancels
     # the gradient, so it proves that w is optimal without trusting the solver.

@@ -11,16 +11,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from advsnr._covariance import Covariance, Dense, DenseStack
+from advsnr._covariance import Covariance, DenseStack
 from advsnr._validation import Array, finite_number
 from advsnr.balls import Ball
 from advsnr.balls._interface import Adversary
-from advsnr.balls._lp import LpAdversary
 from advsnr.model import GaussianModel, Problem, as_problem
-from advsnr.solver._batch import batch_candidates
 from advsnr.solver._certificate import DEFAULT_TOL, Candidate, Optimum, allowed_gap, bounds, certify
-from advsnr.solver._unit_ball import lp_candidates
-from advsnr.solver._wolfe import wolfe
+from advsnr.solver._methods import batch_candidates, choose_methods
 
 __all__ = ["Optimum", "solve"]
 
@@ -78,16 +75,14 @@ def solve_problem(
 
 
 def candidates(problem: Problem) -> Iterator[Candidate]:
-    if isinstance(problem.adversary, LpAdversary):
-        yield from lp_candidates(problem.mean, problem.cov, problem.adversary)
-    # Wolfe's method can take d² memory, so it is a fallback only where Σ already takes as much.
-    if not isinstance(problem.adversary, LpAdversary) or isinstance(problem.cov, Dense):
-        yield from wolfe(problem)
+    for method in choose_methods(problem):
+        yield from method()
 
 
 def solve_batch(means: Array, cov: Covariance | DenseStack, adversary: Adversary) -> Array:
     """The best weights for each row: together where a method allows it, and the rest one by one."""
-    weights, certified = np.zeros_like(means), np.zeros(len(means), dtype=bool)
+    weights = np.zeros_like(means)
+    certified = np.zeros(len(means), dtype=bool)
     if found := batch_candidates(means, cov, adversary):
         lower, upper, weights = bounds(means, cov, adversary, *found)
         # The upper bound stands in for the SNR, which is larger and would cost another solve.

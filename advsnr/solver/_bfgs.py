@@ -16,7 +16,8 @@ from advsnr.solver._certificate import Candidate
 _MOST_NUMBERS = 4 * 10**6  # in each factor of the inverse Hessian
 
 # The line search's approximate Wolfe conditions, as shares of the slope at its start.
-_STILL_STEEP, _OVERSHOT = 0.9, -0.5
+_STILL_STEEP = 0.9
+_OVERSHOT = -0.5
 _GROWTH = 4  # of a step that was too short
 _MOST_TRIALS = 60  # Enough halvings to reach the precision of float64.
 
@@ -25,25 +26,32 @@ class _InverseHessian:
     """I + SᵀT + TᵀS, with a row of S and of T for each update, so that few updates cost O(d)."""
 
     def __init__(self, dim: int) -> None:
-        self._steps = self._terms = np.zeros((0, dim))
+        self._restart(dim)
+
+    def _restart(self, dim: int) -> None:
+        self._steps = np.zeros((0, dim))
+        self._terms = np.zeros((0, dim))
 
     def times(self, v: Array) -> Array:
         return v + (self._terms @ v) @ self._steps + (self._steps @ v) @ self._terms
 
     def update(self, step: Array, change: Array) -> None:
         count, dim = self._steps.shape
-        if count * dim > _MOST_NUMBERS:  # Restart from the identity.
-            self._steps = self._terms = np.zeros((0, dim))
+        if count * dim > _MOST_NUMBERS:
+            self._restart(dim)
         elif count == 2 * dim:  # Store the same matrix in d rows.
-            self._steps, self._terms = np.eye(dim), self._steps.T @ self._terms
+            self._terms = self._steps.T @ self._terms
+            self._steps = np.eye(dim)
         curvature = step @ change
         image = self.times(change) / curvature
         term = (1 + change @ image) / (2 * curvature) * step - image
-        self._steps, self._terms = np.vstack([self._steps, step]), np.vstack([self._terms, term])
+        self._steps = np.vstack([self._steps, step])
+        self._terms = np.vstack([self._terms, term])
 
 
 def bfgs(problem: Problem) -> Iterator[Candidate]:
-    cov, length = problem.cov, problem.snr / 2
+    cov = problem.cov
+    length = problem.snr / 2
     mean = cov.whiten(problem.mean) / length
 
     def support_point(v: Array) -> tuple[Array, Array]:
@@ -52,10 +60,12 @@ def bfgs(problem: Problem) -> Iterator[Candidate]:
         return z, cov.whiten(z) / length
 
     def value_and_gradient(v: Array, point: Array, margin: float) -> tuple[float, Array]:
-        full = point + margin * v / np.linalg.norm(v)
-        return float(full @ v), full - (full @ mean) * mean
+        """Of h(v) + Δ‖v‖, with the gradient projected on the plane."""
+        gradient = point + margin * v / np.linalg.norm(v)
+        return float(gradient @ v), gradient - (gradient @ mean) * mean
 
-    v, margin = mean, 0.0
+    v = mean
+    margin = 0.0
     z, point = support_point(v)
     inverse_hessian = _InverseHessian(len(mean))
     while True:
@@ -69,7 +79,9 @@ def bfgs(problem: Problem) -> Iterator[Candidate]:
         slope = gradient @ direction
         if not slope < 0:
             return
-        too_short, size, too_long = 0.0, 1.0, np.inf
+        too_short = 0.0
+        size = 1.0
+        too_long = np.inf
         for _ in range(_MOST_TRIALS):
             step = size * direction
             z, point = support_point(v + step)

@@ -97,38 +97,65 @@ def certify(
     problem: Problem, candidates: Iterable[Candidate], tol: float, *, with_rounding: bool = True
 ) -> Optimum:
     """Keep the best weights and shift among the candidates, until their bounds meet or stall."""
-    dim, snr = len(problem.mean), problem.snr
-    lower, weights, upper, shift = 0.0, np.zeros(dim), snr, np.zeros(dim)
-    method, steps = "closed-form", 0
-    gap_to_beat, deadline = np.inf, _patience(dim)
+    dim = len(problem.mean)
+    # The constant rule and the zero shift give the first bounds.
+    weights = np.zeros(dim)
+    shift = np.zeros(dim)
+    lower = 0.0
+    upper = problem.snr
+    method = "closed-form"
+    steps = 0
+    gap_to_beat = np.inf
+    last_step = _patience(dim)
 
     def answer() -> Optimum:
-        allowed = allowed_gap(lower, snr, tol)
-        low, high, error = lower, upper, 0.0
+        """The best so far, with its bounds widened by any rounding error that could matter."""
+        allowed = allowed_gap(lower, problem.snr, tol)
+        low = lower
+        high = upper
+        error = 0.0
         # An error of x in wᵀΣw moves the AdvSNR by about 2x/AdvSNR.
         if with_rounding and 2 * problem.cov.rounding(weights) > allowed * lower:
             low, high = _precise_bounds(problem, weights, shift)
             error = max(abs(low - lower), abs(high - upper))
-        low = min(low, high)  # They can cross by rounding.
-        ends = max(low - error, 0.0), high + error
-        met = bool(ends[1] - ends[0] <= allowed)
-        return Optimum(low, read_only(weights), read_only(shift), ends, method, steps, met)
+        adv_snr = min(low, high)  # They can cross by rounding.
+        least = max(adv_snr - error, 0.0)
+        most = high + error
+        return Optimum(
+            adv_snr=adv_snr,
+            weights=read_only(weights),
+            shift=read_only(shift),
+            adv_snr_bounds=(least, most),
+            method=method,
+            steps=steps,
+            converged=bool(most - least <= allowed),
+        )
 
-    for steps, (name, w, z) in enumerate(candidates, start=1):
-        w = w if np.isfinite(w).all() else np.zeros(dim)
+    for name, w, z in candidates:
+        steps += 1
+        if not np.isfinite(w).all():
+            w = np.zeros(dim)
         low, high, rescaled = bounds(problem.mean, problem.cov, problem.adversary, w, z)
         if low > lower:
-            lower, weights, method = float(low), rescaled, name
+            lower = float(low)
+            weights = rescaled
+            method = name
         if high <= upper:
-            upper, shift, method = float(high), z, name
-        if upper - lower < gap_to_beat:
-            gap_to_beat, deadline = _PROGRESS * (upper - lower), steps + _patience(dim)
-        if upper - lower <= (allowed := allowed_gap(lower, snr, tol)):
+            upper = float(high)
+            shift = z
+            method = name
+
+        gap = upper - lower
+        allowed = allowed_gap(lower, problem.snr, tol)
+        if gap <= allowed:
             best = answer()
             # If rounding error alone exceeds the tolerance, no further candidate can help.
-            if best.converged or np.ptp(best.adv_snr_bounds) - (upper - lower) >= allowed:
+            if best.converged or np.ptp(best.adv_snr_bounds) - gap >= allowed:
                 return best
-        if steps == deadline:
+        if gap < gap_to_beat:
+            gap_to_beat = _PROGRESS * gap
+            last_step = steps + _patience(dim)
+        if steps == last_step:
             break
     return answer()
 
@@ -140,8 +167,11 @@ def _patience(dim: int) -> int:
 
 def _precise_bounds(problem: Problem, w: Array, z: Array) -> tuple[float, float]:
     """The same two bounds from Σ itself, free of the rounding error in its Cholesky factor."""
-    cov, signal = problem.cov, problem.mean - z
-    lower = robust_margin(problem.mean, problem.adversary, w / np.sqrt(w @ cov.precise_times(w)))
+    cov = problem.cov
+    signal = problem.mean - z
+    unit = w / np.sqrt(w @ cov.precise_times(w))
+    lower = robust_margin(problem.mean, problem.adversary, unit)
+    # With signal = Σx + residual, this expands the squared Σ⁻¹-norm of the signal exactly.
     x = cov.solve(signal)
     residual = signal - cov.precise_times(x)
     upper = np.sqrt((signal + residual) @ x + cov.inverse_norm(residual) ** 2)

@@ -1,11 +1,13 @@
 """Independent features and a unit ℓ∞, ℓ₂ or ℓ₁ ball: the weights and the shift, in O(d) memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.linalg import blas
 
+from advsnr._covariance import Covariance
 from advsnr._validation import ROUNDING, Array
+from advsnr.solver._certificate import Candidate
 
 _MOST_NEWTON_STEPS = 200  # Far from the root, a step gains only about one digit.
 
@@ -36,7 +38,8 @@ def water_fill(mean: Array, variances: Array) -> tuple[Array, Array]:
     fisher = size / variances
     order = fisher.argsort()[::-1]
     # Spending the budget on only the first k features understates the level, except at the right k.
-    level = max(0.0, ((size[order].cumsum() - 1) / variances[order].cumsum()).max())
+    levels = (size[order].cumsum() - 1) / variances[order].cumsum()
+    level = max(0.0, levels.max())
     weights = np.minimum(fisher, level)
     return np.copysign(weights, mean), np.copysign((fisher - weights) * variances, mean)
 
@@ -46,3 +49,7 @@ CLOSED_FORMS: dict[float, Callable[[Array, Array], tuple[Array, Array]]] = {
     2: ridge,
     np.inf: soft_threshold,
 }
+
+
+def closed_form(mean: Array, cov: Covariance, p: float) -> Iterator[Candidate]:
+    yield Candidate("closed-form", *CLOSED_FORMS[p](mean, cov.variances))

@@ -22,7 +22,8 @@ _ACCURACY = 1e-9  # The residual allowed, relative to μ. It is stricter than th
 _EXHAUSTED = 1e-14  # A new direction this short is rounding error: the space holds the solution.
 
 
-def lanczos(mean: Array, cov: Covariance) -> Iterator[Candidate]:
+def lanczos(mean: Array, cov: Covariance, p: float) -> Iterator[Candidate]:
+    """`p` is always 2."""
     basis = _krylov_basis(mean, cov.solve, _FIRST_SIZE)
     for _ in range(1 + _MOST_FACTORISATIONS):
         w, z = _solve_within(basis, mean, cov)
@@ -32,7 +33,8 @@ def lanczos(mean: Array, cov: Covariance) -> Iterator[Candidate]:
         if blas.dnrm2(implied - z) <= _ACCURACY * blas.dnrm2(mean):
             yield Candidate("lanczos", w, z)
             yield Candidate("lanczos", w, implied)
-        basis = _krylov_basis(mean, cov.plus_diagonal(1 / blas.dnrm2(w)).solve, _LATER_SIZE)
+        shifted = cov.plus_diagonal(1 / blas.dnrm2(w))  # The next λ₀ is this answer's λ.
+        basis = _krylov_basis(mean, shifted.solve, _LATER_SIZE)
     yield Candidate("lanczos", w, z)
 
 
@@ -41,7 +43,8 @@ def _krylov_basis(mean: Array, solve: Callable[[Array], Array], size: int) -> Ar
     basis = np.empty((min(size, len(mean)), len(mean)))
     basis[0] = mean / blas.dnrm2(mean)
     for k in range(1, len(basis)):
-        known, image = basis[:k], solve(basis[k - 1])
+        known = basis[:k]
+        image = solve(basis[k - 1])
         new = image - known.dot(image).dot(known)
         new -= known.dot(new).dot(known)  # Gram–Schmidt needs a second pass in float64.
         if (length := blas.dnrm2(new)) <= _EXHAUSTED * blas.dnrm2(image):

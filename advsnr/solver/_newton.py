@@ -37,7 +37,9 @@ class _WeightsSphere:
     """Minimise −F(x)."""
 
     def __init__(self, mean: Array, cov: Covariance, r: float) -> None:
-        self.mean, self.cov, self.r = mean, cov, r
+        self.mean = mean
+        self.cov = cov
+        self.r = r
 
     def starts(self, fisher: Array) -> list[Array]:
         """The optimum under the largest budget that leaves any signal, and under none."""
@@ -46,7 +48,8 @@ class _WeightsSphere:
     def at(self, x: Array, back: Array | None = None) -> _Point:
         u = x / lp_norm(x, self.r)
         product = self.cov.times(u)
-        signal, variance = u @ self.mean - 1, u @ product
+        signal = u @ self.mean - 1
+        variance = u @ product
         if not (signal > 0 and variance > 0):
             return _Point(u, np.inf, u, u)
         descent = self.mean * (variance / signal) - product
@@ -61,7 +64,9 @@ class _ShiftSphere:
     """Minimise the distance from x to μ in the norm of Σ⁻¹."""
 
     def __init__(self, mean: Array, cov: Covariance, r: float) -> None:
-        self.mean, self.cov, self.r = mean, cov, r
+        self.mean = mean
+        self.cov = cov
+        self.r = r
 
     def starts(self, fisher: Array) -> list[Array]:
         return [self.mean, unit_support_point(fisher, self.r)]
@@ -72,9 +77,8 @@ class _ShiftSphere:
         if _normal(z, self.r) @ (self.mean - z) < 0:
             z = self._facing_point(z)
         descent = self.cov.solve(self.mean - z)
-        return _Point(
-            z, float(np.sqrt(abs(descent @ (self.mean - z)))), descent, _normal(z, self.r)
-        )
+        distance = float(np.sqrt(abs(descent @ (self.mean - z))))
+        return _Point(z, distance, descent, _normal(z, self.r))
 
     def candidates(self, point: _Point, normal: Array) -> list[tuple[Array, Array]]:
         return [(normal * (point.x @ point.descent), point.x), (point.descent, point.x)]
@@ -89,16 +93,20 @@ class _ShiftSphere:
             moved = z - back * (length - 1) / slope
             if (shorter := lp_norm(moved, self.r)) >= length:
                 break
-            z, length = moved, shorter
+            z = moved
+            length = shorter
         return z
 
     def _facing_point(self, hidden: Array) -> Array:
         """Where the segment to μ leaves the ball. The sphere's far side has false local minima."""
-        inside, outside = hidden, self.mean
+        inside = hidden
+        outside = self.mean
         for _ in range(_BISECTIONS):
             middle = (inside + outside) / 2
-            is_inside = lp_norm(middle, self.r) <= 1
-            inside, outside = (middle, outside) if is_inside else (inside, middle)
+            if lp_norm(middle, self.r) <= 1:
+                inside = middle
+            else:
+                outside = middle
         return outside / lp_norm(outside, self.r)
 
 
@@ -111,9 +119,11 @@ def newton(mean: Array, cov: Covariance, p: float) -> Iterator[Candidate]:
     warm: list[Array] = []
     for r in target / _STAGE_RATIO ** np.arange(stages)[::-1]:
         # At every stage μ lies as far outside the ball as it does in the real problem.
-        staged = mean * (lp_norm(mean, p) / lp_norm(mean, r if p > 2 else dual_exponent(r)))
+        stage_p = r if p > 2 else dual_exponent(r)
+        staged = mean * (lp_norm(mean, p) / lp_norm(mean, stage_p))
         sphere = _ShiftSphere(staged, cov, r) if p > 2 else _WeightsSphere(staged, cov, r)
-        point = min(map(sphere.at, warm + sphere.starts(fisher)), key=lambda start: start.loss)
+        starts = [sphere.at(x) for x in warm + sphere.starts(fisher)]
+        point = min(starts, key=lambda start: start.loss)
         if point.loss == np.inf:
             continue
         final = r >= min(target, _NEARLY_A_CUBE)
@@ -132,11 +142,14 @@ def _descend(
     accuracy: float,
 ) -> tuple[_Point, Array]:
     """Damped Newton steps along the sphere. Returns the last point and the normal there."""
-    least_loss, least_decrement, idle_steps = point.loss, np.inf, 0
+    least_loss = point.loss
+    least_decrement = np.inf
+    idle_steps = 0
     # Near a corner the features can settle one at a time, so the limit grows with their number.
     for _ in range(200 + 20 * min(len(point.x), 200)):
         step, back, normal, decrement = _newton_step(point, hessian, sphere.r)
         trial = sphere.at(point.x + step, back)
+        # Halve the step until the loss has not risen, and halving again would not lower it.
         for damping in _DAMPINGS:
             shorter = sphere.at(point.x + damping * step, back)
             if trial.loss <= min(point.loss, shorter.loss) + noise:
@@ -148,7 +161,8 @@ def _descend(
         progress = trial.loss < least_loss or decrement < least_decrement / 2
         idle_steps = 0 if progress else idle_steps + 1
         point = trial
-        least_loss, least_decrement = min(point.loss, least_loss), min(decrement, least_decrement)
+        least_loss = min(point.loss, least_loss)
+        least_decrement = min(decrement, least_decrement)
         if sphere.r * decrement < accuracy or idle_steps == _MOST_IDLE_STEPS:
             break
     return point, normal
@@ -163,7 +177,8 @@ def _newton_step(point: _Point, hessian: Covariance, r: float) -> tuple[Array, A
         multiplier = lp_norm(point.descent, dual_exponent(r))
     solve = hessian.plus_diagonal(multiplier * bend).solve
     residual = point.descent - multiplier * normal
-    step, back = solve(residual), solve(point.border)
+    step = solve(residual)
+    back = solve(point.border)
     step -= back * (normal @ step) / (normal @ back)
     return step, back, normal + bend * step, float(residual @ step / multiplier)
 

@@ -16,14 +16,16 @@ from advsnr.solver._closed_forms import CLOSED_FORMS
 from advsnr.solver._warm_start import warm_start
 
 _MOST_PIVOTS = 100
-# Far from the optimum, adding every feature that violates its bound would overshoot.
-_MANY_VIOLATORS = 0.025  # While more than this share of the features do,
-_SLIGHT_VIOLATION = 0.2  # those with less than this share of the worst violation are left out.
+# Far from the optimum, adding every feature that violates its bound would overshoot. So while many
+# features do, those whose violation is slight are left out.
+_MANY_VIOLATORS = 0.025  # as a share of the features
+_SLIGHT_VIOLATION = 0.2  # as a share of the worst violation
 
 
 def pivoting(mean: Array, cov: Covariance, p: float) -> Iterator[Candidate]:
     w, z = warm_start(mean, cov, CLOSED_FORMS[p])
-    pivot, face = (_linf_pivot, np.sign(w)) if p == np.inf else (_l1_pivot, np.sign(z))
+    pivot = _linf_pivot if p == np.inf else _l1_pivot
+    face = np.sign(w if p == np.inf else z)
     visited = set()
     for _ in range(_MOST_PIVOTS):
         visited.add(face.astype(np.int8).tobytes())
@@ -47,7 +49,8 @@ def _l1_pivot(signs: Array, mean: Array, cov: Covariance) -> tuple[Array, Array,
     """w, z and the next face. Here w is ±level where a sign is given, and z is 0 elsewhere."""
     free = signs == 0
     solve = cov.block_solver(free)
-    base, slope = solve(mean), signs - solve(cov.times(signs))
+    base = solve(mean)
+    slope = signs - solve(cov.times(signs))
     level = 0.0 if free.all() else float((slope @ mean - 1) / (slope @ cov.times(slope)))
     w = base + level * slope
     z = mean - cov.times(w)

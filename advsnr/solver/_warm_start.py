@@ -15,11 +15,14 @@ from advsnr._validation import Array
 Pair: TypeAlias = tuple[Array, Array]  # weights and a shift
 Step: TypeAlias = Callable[[Array, Array], Pair]
 
-# The method is chosen by a harmonic mean of the correlation matrix's eigenvalues, which is small
+# The steps depend on a harmonic mean of the correlation matrix's eigenvalues, which is small
 # when Σ is ill-conditioned. These limits, and the constants below, were timed on random problems.
-_PRIMAL_FROM, _DUAL_FROM = 0.3, 0.01
+_PRIMAL_FROM = 0.3
+_DUAL_FROM = 0.01
 # Pivots cost more in a larger problem, so there it pays to take more steps first.
-_FEWEST_STEPS, _FEATURES_PER_STEP, _MOST_STEPS = 5, 45, 30
+_FEWEST_STEPS = 5
+_FEATURES_PER_STEP = 45
+_MOST_STEPS = 30
 _FIRST_CURVATURE = 1.5  # A cautious first step, as features are correlated.
 _SETTLED = 1e-5  # Stop when a step's variance is this share of the first step's.
 _PENALTY_POWER = 2 / 3  # ADMM's penalty is this power of the harmonic mean.
@@ -39,9 +42,10 @@ def warm_start(mean: Array, cov: Covariance, closed_form: Step) -> Pair:
     def primal(w: Array, z: Array) -> Pair:
         return w, mean - cov.times(w)
 
+    if harmonic < _PRIMAL_FROM:
+        return proximal_gradient(mean, cov.variances, closed_form, dual, steps)
     # A product costs half of what a solve does, so the primal method gets twice the steps.
-    restore, steps = (dual, steps) if harmonic < _PRIMAL_FROM else (primal, 2 * steps)
-    return proximal_gradient(mean, cov.variances, closed_form, restore, steps)
+    return proximal_gradient(mean, cov.variances, closed_form, primal, 2 * steps)
 
 
 def proximal_gradient(
@@ -51,11 +55,16 @@ def proximal_gradient(
 
     The step sizes alternate between Barzilai and Borwein's two rules, and need no line search.
     """
-    w, z, settled = np.zeros(mean.shape), mean, 0.0
+    w = np.zeros(mean.shape)
+    z = mean
+    settled = 0.0
     rough = closed_form(mean, _FIRST_CURVATURE * variances)
     for step in range(steps - 1):
         new_w, new_z = restore(*rough)
-        w, z, move, change = new_w, new_z, new_w - w, z - new_z
+        move = new_w - w
+        change = z - new_z  # which is Σ times the move
+        w = new_w
+        z = new_z
         progress = np.vdot(move, change)
         if step == 0:
             settled = _SETTLED * progress
@@ -75,8 +84,10 @@ def proximal_gradient(
 
 def _admm(mean: Array, cov: Covariance, closed_form: Step, penalty: Array, steps: int) -> Pair:
     """The alternating direction method of multipliers, in Douglas and Rachford's form."""
-    solve, target = cov.plus_diagonal(penalty).solve, np.zeros(len(mean))
-    w = z = target
+    solve = cov.plus_diagonal(penalty).solve
+    target = np.zeros(len(mean))
+    w = np.zeros(len(mean))
+    z = np.zeros(len(mean))
     for _ in range(steps):
         target = target + _RELAXATION * penalty * (solve(mean - z + penalty * w) - w)
         w, z = closed_form(target, penalty)

@@ -47,9 +47,10 @@ class _Corral:
             q, r = qr_insert(self._q, self._r, np.append(1.0, point), count, "col")
         except np.linalg.LinAlgError:
             return False
-        if r[-1, -1] * q[0, -1] <= 0:
+        if r[-1, -1] * q[0, -1] <= 0:  # The new point's share would not be positive.
             return False
-        self._q, self._r = q, r
+        self._q = q
+        self._r = r
         self._shifts = np.vstack([self._shifts, shift])
         shares = np.append(self._shares, 0.0)
         while (wanted := self._least_squares()).min() < 0:
@@ -57,10 +58,12 @@ class _Corral:
             negative = np.flatnonzero(wanted < 0)
             reach = shares[negative] / (shares - wanted)[negative]
             first = negative[reach.argmin()]
-            shares = np.delete(np.maximum(shares + reach.min() * (wanted - shares), 0), first)
+            shares = np.maximum(shares + reach.min() * (wanted - shares), 0)
+            shares = np.delete(shares, first)
             self._shifts = np.delete(self._shifts, first, axis=0)
             q, r = qr_delete(self._q, self._r, first, which="col", check_finite=False)
-            self._q, self._r = q[:, : len(shares)], r[: len(shares)]
+            self._q = q[:, : len(shares)]
+            self._r = r[: len(shares)]
         self._shares = wanted
         return True
 
@@ -70,7 +73,9 @@ class _Corral:
 
 def wolfe(problem: Problem) -> Iterator[Candidate]:
     """Wolfe's method suits corners and BFGS suits round sets. A set may be either, so both run."""
-    mean, cov, scale = problem.mean, problem.cov, problem.snr
+    mean = problem.mean
+    cov = problem.cov
+    scale = problem.snr
     if scale == 0:
         return
     corral = _Corral(np.zeros(len(mean)), cov.whiten(mean) / scale)

@@ -72,7 +72,9 @@ def test_pure_noise_gets_a_warning(d, settings, message, seed):
 def test_the_estimated_noise_is_about_what_new_data_take_away(n, settings):
     model = GaussianModel(np.r_[np.full(10, 0.45), np.zeros(190)], cov=1.0)
     ball = LpBall(settings["eps"], p=settings.get("p", np.inf))
-    adversary, estimated, lost = as_adversary(ball, model.variances), [], []
+    adversary = as_adversary(ball, model.variances)
+    estimated = []
+    lost = []
     for seed in range(8):
         points, labels = model.sample(n, rng=seed)
         pair = [ClassMoments(points[labels == k], np.ones(np.sum(labels == k))) for k in (-1, 1)]

@@ -57,7 +57,8 @@ def test_a_separating_column_is_used_where_it_cannot_be_erased(eps, shrinkage, p
 @pytest.mark.parametrize("p", NORMS)
 @pytest.mark.parametrize("gap", [1e-6, 0.2, 0.3])
 def test_a_separating_column_that_can_be_erased_does_no_harm(gap, p):
-    points, ball = np.column_stack([X, 0.1 + gap * y]), LpBall(0.3, p=p)
+    points = np.column_stack([X, 0.1 + gap * y])
+    ball = LpBall(0.3, p=p)
     without = robust_accuracy(RobustLDA(ball=ball).fit(X, y), X, y, ball)
     assert robust_accuracy(RobustLDA(ball=ball).fit(points, y), points, y, ball) >= without - 0.01
 
@@ -110,7 +111,8 @@ def test_columns_that_are_collinear_in_single_precision_need_shrinkage():
 
 
 def test_model_columns_pick_out_the_budgets_of_the_model():
-    padded, eps = np.insert(X, 1, 7.0, axis=1), np.insert(EPS, 1, 9.0)
+    padded = np.insert(X, 1, 7.0, axis=1)
+    eps = np.insert(EPS, 1, 9.0)
     fitted = RobustLDA(eps=eps).fit(padded, y)
     assert fitted.model_columns_.tolist() == [True, False, True, True, True]
     best = solve(fitted.model_, LpBall(eps[fitted.model_columns_]))

@@ -15,7 +15,8 @@ PIXELS = PIXELS / 16
 
 def certified(rule, points, labels, eps):
     """The share of points whose class wins all of its duels under each one's worst ℓ∞ attack."""
-    scores, reach = points @ rule.coef_.T + rule.intercept_, eps * np.abs(rule.coef_).sum(axis=1)
+    scores = points @ rule.coef_.T + rule.intercept_
+    reach = eps * np.abs(rule.coef_).sum(axis=1)
     first, second = np.array(list(combinations(rule.classes_, 2))).T
     lost = (labels[:, None] == first) & (scores + reach > 0)
     lost |= (labels[:, None] == second) & (scores - reach <= 0)
@@ -27,7 +28,8 @@ def certified(rule, points, labels, eps):
 def test_each_duel_is_the_rule_of_its_two_classes(p, priors):
     points, labels = load_wine(return_X_y=True)
     settings = {"eps": 0.2 * points.std(axis=0), "p": p}
-    rule, snrs = RobustLDA(priors=priors, **settings).fit(points, labels), []
+    rule = RobustLDA(priors=priors, **settings).fit(points, labels)
+    snrs = []
     for row, (i, j) in enumerate(combinations(range(3), 2)):
         rows = np.isin(labels, [i, j])
         own = None if priors is None else priors[[i, j]] / priors[[i, j]].sum()
@@ -54,7 +56,8 @@ def test_the_class_with_most_wins_is_predicted_and_scores_break_ties():
 
 
 def test_predicting_many_classes_never_holds_the_scores_of_all_duels():
-    rng, labels = np.random.default_rng(0), np.arange(2000) % 40
+    rng = np.random.default_rng(0)
+    labels = np.arange(2000) % 40
     points = rng.standard_normal((2000, 40)) + 8 * np.eye(40)[labels]  # as large as n × K
     rule = RobustLDA(shrinkage=1).fit(points, labels)
     assert peak_memory(rule.predict, points) < 7

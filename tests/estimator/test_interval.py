@@ -32,7 +32,9 @@ CASES = {
 
 @pytest.mark.parametrize(("model", "ball", "sizes"), CASES.values(), ids=CASES)
 def test_each_end_errs_no_more_than_it_may(model, ball, sizes):
-    truth, rng, repeats = solve(model, ball).adv_snr, np.random.default_rng(0), 100
+    truth = solve(model, ball).adv_snr
+    rng = np.random.default_rng(0)
+    repeats = 100
     ends = np.array(
         [adv_snr_interval(*draw(model, sizes, rng), ball, level=0.6) for _ in range(repeats)]
     )

@@ -17,7 +17,9 @@ from tests.problems import EXPONENTS, dual, norm
 
 
 def loss(rule, points, labels, w=None, b=None):
-    w, b = (rule.coef_[0], rule.intercept_[0]) if w is None else (w, b)
+    if w is None:
+        w = rule.coef_[0]
+        b = rule.intercept_[0]
     margins = labels * (points @ w + b) - norm(rule.eps * w, dual(rule.p))
     return np.logaddexp(0, -margins).sum() + w @ w / (2 * rule.C)
 
@@ -54,7 +56,8 @@ def test_scikit_learn_contract(estimator, check):
     ],
 )
 def test_it_agrees_with_cvxpy(settings, p):
-    points, labels = X[:120], y[:120]
+    points = X[:120]
+    labels = y[:120]
     rule = AdversarialLogistic(p=p, **settings).fit(points, labels)
     w, b = by_cvxpy(rule, points, labels)
     assert loss(rule, points, labels) <= loss(rule, points, labels, w, b) * (1 + 1e-10)
@@ -100,7 +103,8 @@ def test_without_a_penalty_units_and_offsets_change_nothing(p):
 @pytest.mark.parametrize("p", EXPONENTS)
 def test_no_nearby_rule_does_better_on_badly_scaled_real_data(p):
     points, benign = load_breast_cancer(return_X_y=True)
-    labels, deviations = 2 * benign - 1, points.std(axis=0)
+    labels = 2 * benign - 1
+    deviations = points.std(axis=0)
     rule = AdversarialLogistic(eps=0.3 * deviations, p=p).fit(points, labels)
     least = loss(rule, points, labels)
     for step in 1e-4 * np.vstack([np.eye(30), -np.eye(30)]) / deviations:
@@ -143,7 +147,8 @@ def test_a_whole_row_on_the_wrong_side_ends_at_the_minimum_or_in_a_warning(size)
 @pytest.mark.parametrize("unit", [1e-90, 1e90])
 @pytest.mark.parametrize("rows", [3, len(y)], ids=["wide", "tall"])
 def test_a_change_of_unit_is_a_change_of_penalty(rows, unit, p):
-    points, labels = X[:rows], np.append([-1, 1], y[2:rows])
+    points = X[:rows]
+    labels = np.append([-1, 1], y[2:rows])
     rule = AdversarialLogistic(eps=0.1 * unit, p=p, C=unit**-2).fit(points * unit, labels)
     plain = AdversarialLogistic(eps=0.1, p=p).fit(points, labels)
     assert_allclose(rule.coef_ * unit, plain.coef_, atol=1e-6)

@@ -17,7 +17,8 @@ from advsnr.estimator._moments import ClassMoments, pooled_moments
 def test_agrees_with_a_plain_computation(n, d, correlation, shrinkage):
     X, y = GaussianModel(np.ones(d), (1 - correlation) * np.eye(d) + correlation).sample(n, rng=0)
     X = X * np.arange(1, d + 1) + 5
-    high, low = X[y > 0].mean(axis=0), X[y < 0].mean(axis=0)
+    high = X[y > 0].mean(axis=0)
+    low = X[y < 0].mean(axis=0)
     residuals = X - np.where(y[:, None] > 0, high, low)
     cov = residuals.T @ residuals / n
     share = (

@@ -19,7 +19,8 @@ TABLES = {
 @pytest.mark.parametrize("equal_priors", [False, True])
 @pytest.mark.parametrize(("points", "labels"), TABLES.values(), ids=TABLES)
 def test_whole_weights_equal_repeated_rows(points, labels, equal_priors):
-    weights, count = np.random.default_rng(0).integers(4, size=len(labels)), len(set(labels))
+    weights = np.random.default_rng(0).integers(4, size=len(labels))
+    count = len(set(labels))
     settings = {"eps": 0.05, "priors": np.full(count, 1 / count) if equal_priors else None}
     weighted = RobustLDA(**settings).fit(points, labels, sample_weight=weights)
     repeated = RobustLDA(**settings).fit(points.repeat(weights, axis=0), labels.repeat(weights))
@@ -29,7 +30,8 @@ def test_whole_weights_equal_repeated_rows(points, labels, equal_priors):
 
 def test_rows_of_no_weight_leave_no_trace():
     padded = np.column_stack([X, np.full(len(y), 0.1)])
-    points, labels = np.vstack([np.full(5, 1e30), padded]), np.r_[7, y]
+    points = np.vstack([np.full(5, 1e30), padded])
+    labels = np.r_[7, y]
     rule = RobustLDA().fit(points, labels, sample_weight=labels != 7)
     assert rule.classes_.tolist() == [-1, 1]
     assert_allclose(rule.coef_, RobustLDA().fit(padded, y).coef_)

@@ -17,7 +17,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::advsnr.FitWarning")
 
 def wide_table(n, d):
     """A few strong factors, signal in a tenth of the columns, and mixed units."""
-    rng, labels = np.random.default_rng(0), np.arange(n) % 3 > 0
+    rng = np.random.default_rng(0)
+    labels = np.arange(n) % 3 > 0
     points = rng.standard_normal((n, 3)) @ rng.standard_normal((3, d)) + rng.standard_normal((n, d))
     points[labels, : d // 10] += 4
     return points * 10 ** rng.uniform(-1, 1, d), labels
@@ -28,7 +29,8 @@ def wide_table(n, d):
 def test_it_is_the_rule_of_the_dense_covariance(shrinkage, p):
     points, labels = wide_table(30, 120)
     eps = 0.3 * points.std(axis=0) * (np.arange(120) % 7 > 0)
-    low, high = points[~labels].mean(axis=0), points[labels].mean(axis=0)
+    low = points[~labels].mean(axis=0)
+    high = points[labels].mean(axis=0)
     residuals = points - np.where(labels[:, None], high, low)
     cov = residuals.T @ residuals / 30
     share = ledoit_wolf_shrinkage(residuals / residuals.std(0)) if shrinkage == "auto" else 0.01

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from advsnr import GaussianModel, LpBall, rates, simulate_excess, solve
 from advsnr.model import from_parts
 from advsnr.solver._bfgs import bfgs
+from advsnr.solver._methods import choose_methods
 from tests.problems import Opaque, covariance, low_rank, norm
 
 FAST_PATHS = {1: "pivoting", 1.5: "newton", 2: "lanczos", 3: "newton", np.inf: "pivoting"}
@@ -42,10 +43,49 @@ def test_no_budget_and_no_signal_need_no_search(share):
 @pytest.mark.parametrize("p", [1, np.inf])
 def test_newtons_method_takes_over_when_pivoting_gives_up(p, monkeypatch):
     expected = solve(*problem("graded", 40, p)).adv_snr
-    monkeypatch.setattr("advsnr.solver._unit_ball.pivoting", lambda *_: iter([]))
+    monkeypatch.setattr("advsnr.solver._methods.pivoting", lambda *_: iter([]))
     best = solve(*problem("graded", 40, p))
     assert (best.method, best.converged) == ("newton", True)
     assert best.adv_snr == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("p", FAST_PATHS)
+@pytest.mark.parametrize("kind", ["diagonal", "wishart", "graded"])
+def test_the_first_method_finishes_alone(kind, p, monkeypatch):
+    monkeypatch.setattr("advsnr.solver.choose_methods", lambda task: choose_methods(task)[:1])
+    assert solve(*problem(kind, 40, p)).converged
+
+
+@pytest.mark.parametrize("p", FAST_PATHS)
+def test_wolfes_method_takes_over_when_the_others_cannot_factorise(p, monkeypatch):
+    def fail(*_):
+        raise np.linalg.LinAlgError
+
+    expected = solve(*problem("ar", 10, p)).adv_snr
+    for name in ("pivoting", "lanczos", "newton"):
+        monkeypatch.setattr(f"advsnr.solver._methods.{name}", fail)
+    best = solve(*problem("ar", 10, p))
+    assert best.method in ("wolfe", "bfgs")
+    assert best.adv_snr == pytest.approx(expected, rel=2e-9)
+
+
+def nearly_singular_problem(seed):
+    """Σ has condition 1e13, the budgets span eight decades, and μ is barely outside an ℓ₃ ball."""
+    rng = np.random.default_rng(seed)
+    root = np.linalg.qr(rng.standard_normal((3, 3)))[0] * np.logspace(-6.5, 0, 3)
+    mean = rng.standard_normal(3)
+    eps = 10 ** rng.uniform(-4, 4, 3)
+    return GaussianModel(mean, root @ root.T), LpBall(0.999 * norm(mean / eps, 3) * eps, p=3)
+
+
+@pytest.mark.filterwarnings("ignore:AdvSNR lies in")
+def test_wolfes_method_finishes_real_problems_that_newtons_cannot(monkeypatch):
+    # About one in ten defeats Newton's method. Which ones do depends on the machine's rounding.
+    problems = map(nearly_singular_problem, range(200))
+    hard = next(each for each in problems if solve(*each).method == "wolfe")
+    assert solve(*hard).converged
+    monkeypatch.setattr("advsnr.solver._methods.wolfe", lambda _: iter([]))
+    assert not solve(*hard).converged
 
 
 def test_a_users_set_with_corners_ends_in_wolfes_method():
@@ -56,7 +96,7 @@ def test_a_users_set_with_corners_ends_in_wolfes_method():
 def test_a_users_round_set_is_solved_by_bfgs_alone(monkeypatch):
     model, ball = problem("graded", 30, 2, share=0.99)
     expected = solve(model, ball).adv_snr
-    monkeypatch.setattr("advsnr.solver.wolfe", bfgs)
+    monkeypatch.setattr("advsnr.solver._methods.wolfe", bfgs)
     best = solve(model, Opaque(ball), tol=1e-6)
     assert (best.method, best.adv_snr) == ("bfgs", pytest.approx(expected))
 
@@ -72,9 +112,11 @@ def wide_model(n, d, shrinkage=0.3):
 @pytest.mark.parametrize("fixed", [0, 7])
 def test_a_low_rank_covariance_gives_what_its_matrix_gives(p, shrinkage, fixed):
     model = wide_model(15, 120, shrinkage)
-    dense, deviations = GaussianModel(model.mean, model.cov), np.sqrt(model.variances)
+    dense = GaussianModel(model.mean, model.cov)
+    deviations = np.sqrt(model.variances)
     eps = deviations * norm(model.mean / deviations, p) / 4 * (np.arange(120) >= fixed)
-    best, expected = solve(model, LpBall(eps, p=p)), solve(dense, LpBall(eps, p=p))
+    best = solve(model, LpBall(eps, p=p))
+    expected = solve(dense, LpBall(eps, p=p))
     assert (best.method, best.converged) == (FAST_PATHS[p], True)
     assert_allclose(best.weights * deviations, expected.weights * deviations, atol=1e-6 / shrinkage)
     assert rates.effective_dimension(model, LpBall(eps, p=p)) == pytest.approx(
@@ -83,7 +125,8 @@ def test_a_low_rank_covariance_gives_what_its_matrix_gives(p, shrinkage, fixed):
 
 
 def test_a_low_rank_covariance_takes_a_users_set_and_every_learner():
-    model, ball = wide_model(4, 10), LpBall(0.05)
+    model = wide_model(4, 10)
+    ball = LpBall(0.05)
     assert solve(model, Opaque(ball)).adv_snr == pytest.approx(solve(model, ball).adv_snr)
     for learner in ("plug-in", "plug-in-known-cov"):
         runs = simulate_excess(model, ball, learner, 10**8, repeats=200)["excess"]

@@ -17,7 +17,8 @@ def assert_certified(mean, cov, eps, p, ball=None):
     eps = np.broadcast_to(eps, len(mean))
     model = GaussianModel(mean, cov)
     best = solve(model, ball or LpBall(eps, p=p))
-    w, z = best.weights, best.shift
+    w = best.weights
+    z = best.shift
     assert_array_equal(z[eps == 0], 0)
     assert norm(z / np.where(eps > 0, eps, 1), p) <= 1 + 1e-12
     lower = 2 * (w @ mean - norm(eps * w, dual(p))) / np.sqrt(w @ cov @ w) if w.any() else 0
@@ -34,11 +35,14 @@ def assert_certified(mean, cov, eps, p, ball=None):
 @pytest.mark.parametrize("p", EXPONENTS)
 def test_a_planted_solution_is_recovered(kind, p):
     rng = np.random.default_rng(1)
-    cov, w, eps = covariance(kind, 30, rng), rng.standard_normal(30), rng.uniform(0.5, 2, 30)
+    cov = covariance(kind, 30, rng)
+    w = rng.standard_normal(30)
+    eps = rng.uniform(0.5, 2, 30)
     eps[:3] = 0
     z = LpBall(eps, p=p).support_point(w)
     if p == np.inf:
-        w[20:], z[20:] = 0, z[20:] * rng.uniform(-0.9, 0.9, 10)
+        w[20:] = 0
+        z[20:] = z[20:] * rng.uniform(-0.9, 0.9, 10)
     if p == 1:
         w[20:] = np.sign(w[20:]) * np.abs(eps * w).max() / eps[20:]
         z = np.append(np.zeros(20), np.sign(w[20:]) * eps[20:] / 10)
@@ -51,7 +55,8 @@ def test_a_planted_solution_is_recovered(kind, p):
 @pytest.mark.parametrize("p", [1, 1.5, 2, 3, np.inf])
 def test_cvxpy_agrees(p):
     rng = np.random.default_rng(2)
-    mean, cov = rng.standard_normal(15), covariance("ar", 15, rng)
+    mean = rng.standard_normal(15)
+    cov = covariance("ar", 15, rng)
     eps = norm(mean, p) / 3
     z = cp.Variable(15)
     distance = cp.norm(np.linalg.inv(np.linalg.cholesky(cov)) @ (mean - z))
@@ -67,7 +72,8 @@ def problems(draw):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     d = draw(st.sampled_from([1, 2, 3, 8, 40]))
     p = draw(st.sampled_from([*EXPONENTS, 1.05, 10, 1 + 1e-7, 1e7]))
-    mean, eps = rng.standard_normal(d), np.ones(d)
+    mean = rng.standard_normal(d)
+    eps = np.ones(d)
     if draw(st.booleans()):
         mean[1:] *= rng.random(d - 1) < 0.3
     if draw(st.booleans()):
@@ -113,7 +119,8 @@ def test_large_problems_are_certified(kind, p):
 @pytest.mark.parametrize("share", [0.4, 0.95, 1.5])
 def test_a_set_known_only_by_its_support_points(kind, p, share):
     rng = np.random.default_rng(5)
-    mean, cov = rng.standard_normal(20), covariance(kind, 20, rng)
+    mean = rng.standard_normal(20)
+    cov = covariance(kind, 20, rng)
     eps = share * norm(mean, p)
     best = assert_certified(mean, cov, eps, p, Opaque(LpBall(eps, p=p)))
     assert (best.adv_snr == 0) == (share > 1)
@@ -121,7 +128,8 @@ def test_a_set_known_only_by_its_support_points(kind, p, share):
 
 def test_an_ellipsoid_is_the_euclidean_ball_in_other_coordinates():
     rng = np.random.default_rng(6)
-    mean, cov = rng.standard_normal(60), covariance("graded", 60, rng)
+    mean = rng.standard_normal(60)
+    cov = covariance("graded", 60, rng)
     root = np.linalg.cholesky(covariance("ar", 60, rng))
     ball = Ellipsoid(4 * root)
     mapped = solve(GaussianModel(root @ mean, root @ cov @ root.T), ball)
@@ -130,7 +138,8 @@ def test_an_ellipsoid_is_the_euclidean_ball_in_other_coordinates():
 
 @pytest.mark.parametrize("p", [*EXPONENTS, 1 + 1e-15, 1e300])
 class TestEdges:
-    mean, cov = np.array([1.0, -0.5, 0.2]), covariance("ar", 3, None)
+    mean = np.array([1.0, -0.5, 0.2])
+    cov = covariance("ar", 3, None)
 
     @pytest.mark.parametrize("eps", [0, 1e-300])
     def test_no_budget_gives_fishers_rule(self, p, eps):
@@ -163,7 +172,8 @@ def test_log_risk_survives_underflow():
 @pytest.mark.parametrize("p", [1, 2, 3, np.inf])
 def test_a_million_independent_features_need_no_matrix(p):
     rng = np.random.default_rng(7)
-    mean, variances = rng.standard_normal(10**6), rng.uniform(0.5, 2, 10**6)
+    mean = rng.standard_normal(10**6)
+    variances = rng.uniform(0.5, 2, 10**6)
     tracemalloc.start()
     best = solve(GaussianModel(mean, variances), LpBall(norm(mean, p) / 3, p=p))
     peak = tracemalloc.get_traced_memory()[1]
