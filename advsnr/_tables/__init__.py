@@ -3,13 +3,12 @@
 from advsnr._tables._labels import read_labels
 from advsnr._tables._names import by_name, listed
 from advsnr._tables._table import Rows, Table, read_numbers, read_table
-from advsnr._tables._writing import as_given, as_result
+from advsnr._tables._writing import Writer
 
 __all__ = [
     "Rows",
     "Table",
-    "as_given",
-    "as_result",
+    "Writer",
     "by_name",
     "listed",
     "read_labels",

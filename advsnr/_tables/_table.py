@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -33,14 +34,33 @@ class Table:
     header: Any = None  # and its columns
     # The row and the content of the first cell that is no number, for each column that has one.
     text: dict[int, tuple[int, Any]] = field(default_factory=dict)
-    # The columns that are written back in float64. If None, an array keeps its own type.
-    widened: Mask | None = None
+
+    @cached_property
+    def kinds(self) -> list[Any]:
+        """The type of each column of a data frame."""
+        return list(self.source.schema.dtypes())
 
     @property
     def is_float64(self) -> bool:
+        """Whether every column is."""
         if isinstance(self.source, nw.DataFrame):
-            return all(kind == nw.Float64 for kind in self.source.schema.dtypes())
+            return all(kind == nw.Float64 for kind in self.kinds)
         return bool(self.source.dtype == np.float64)
+
+    @cached_property
+    def is_float32(self) -> Mask:
+        """Whether each column is."""
+        if isinstance(self.source, nw.DataFrame):
+            return np.array([kind == nw.Float32 for kind in self.kinds])
+        return np.full(self.values.shape[1], self.source.dtype == np.float32)
+
+    @property
+    def is_non_float_number(self) -> Mask:
+        """Which columns of a data frame hold integers, booleans or decimals."""
+        if not isinstance(self.source, nw.DataFrame):
+            return np.zeros(self.values.shape[1], dtype=bool)
+        is_number = [kind.is_numeric() or kind == nw.Boolean for kind in self.kinds]
+        return np.array(is_number) & [not kind.is_float() for kind in self.kinds]
 
     @property
     def has_one_type(self) -> bool:
@@ -61,9 +81,20 @@ class Table:
         label = row if self.row_names is None else self.row_names[row]
         return f"row {label} of column {listed([self.names[column] if self.names else column])}"
 
-    def dense(self, rows: Rows) -> Array:
-        points = self.values[rows]
+    def dense(self, rows: Rows, columns: Rows | None = None) -> Array:
+        points = self.values[rows] if columns is None else self.values[rows][:, columns]
         return np.asarray(points.toarray() if sparse.issparse(points) else points)
+
+    def with_cells(self, rows: Rows, columns: Rows, cells: Array) -> Any:
+        """The values of these rows, with other cells in these columns. Sparse rows stay sparse."""
+        is_sparse = sparse.issparse(self.values)
+        points = self.values[rows].tolil() if is_sparse else self.values[rows]
+        points[:, columns] = cells
+        return points.tocsr() if is_sparse else points
+
+    def spread_rows(self, count: int) -> Rows:
+        """This many rows, evenly spaced. They repeat if the table has fewer."""
+        return np.arange(count) * self.values.shape[0] // count
 
     def batches(self, rows: Rows) -> Iterator[tuple[Rows, Array]]:
         """Dense copies of these rows, a few at a time."""
@@ -142,7 +173,8 @@ def read_table(X: Any) -> Table:
         return Table(cells.astype(np.float64, copy=False), cells)
     cells = np.where(pd.isna(cells), np.nan, cells.astype(object))
     with suppress(ValueError):  # Text is read column by column, which is slower.
-        if np.isfinite(values := cells.astype(np.float64)).all():
+        values = cells.astype(np.float64)
+        if np.isfinite(values).all():
             return Table(values, cells)
     return replace(read_table(pd.DataFrame(cells)), names=None, source=cells)
 
@@ -154,7 +186,8 @@ def _read_frame(frame: nw.DataFrame[Any]) -> Table:
     plain = np.array([kind.is_float() or kind.is_integer() for kind in frame.schema.dtypes()])
     if plain.all():
         return Table(np.asarray(frame.to_numpy(), dtype=np.float64), frame, frame.columns)
-    values, text = np.empty(frame.shape), {}
+    values = np.empty(frame.shape)
+    text = {}
     if plain.any():
         values[:, plain] = frame[:, np.flatnonzero(plain).tolist()].to_numpy()
     for column in np.flatnonzero(~plain).tolist():

@@ -1,26 +1,26 @@
 """The exact worst-case attack on a fitted classifier whose scores are affine.
 
-The work is done in three jobs: `_extract` finds the affine model, `_verify` compares it with the
-classifier's own predict, and `_margins` works out what the adversary can do to it. A certificate
-never says more than predict would on the user's own table.
+The data pass once through three steps. `_extract` finds the affine model, `_margins` works out what
+the adversary can do to it, and `_verify` holds that against the classifier's own predict. What is
+allowed for rounding is in `_rounding`. A certificate never says more than predict would on the
+user's own table.
 """
 
 from __future__ import annotations
 
-import warnings
-from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from advsnr._tables import as_given, as_result
 from advsnr._validation import Array
 from advsnr.attacks._extract import branches_of, extract, fitted_names
-from advsnr.attacks._inputs import predict, read_inputs
-from advsnr.attacks._margins import attacked, radii, worst_case
+from advsnr.attacks._inputs import read_inputs
+from advsnr.attacks._margins import attacked, margin_drops
 from advsnr.attacks._model import refuse
-from advsnr.attacks._verify import Verified, verify
+from advsnr.attacks._rounding import measure_rounding
+from advsnr.attacks._verify import Case, verify_attack, verify_radii, verify_rows
 from advsnr.balls import Ball, LpBall
 
 __all__ = ["attack", "certified_accuracy", "robust_accuracy", "robust_radius"]
@@ -56,16 +56,23 @@ def attack(
     -------
     array or data frame of shape (n, d)
         The attacked points, on which the accuracy of ``classifier.predict`` is `robust_accuracy`.
-        They are a DataFrame for pandas, and otherwise a float64 array, unless X has text or
-        `classifier` needs its names or types: then they are of the same kind as X. In a data frame,
-        a column that cannot move keeps its type, but integers with a weight become floats.
+        They are of the same kind as X if X is from pandas or has text, or if `classifier` may need
+        X's names or types: it picks columns by name, or has a step that is not affine (an encoder)
+        or a ``predict`` from another library. Otherwise they are an array.
+
+        The new numbers are float64. But if X is float32, and that change of type would itself
+        decide more than 1% of the rows or alter what a step does, X keeps its kind and its type. In
+        a data frame, a column that cannot move keeps its type, but integers with a weight become
+        floats.
 
     Raises
     ------
     ValueError
         If the attack might not be the worst one: for a kernel, a tree, a network, a vote among
         pairs of classes, a scaler that clips, or a step whose form cannot be known, such as a
-        ``FunctionTransformer``. Also if the steps magnify rounding until it shows in the scores.
+        ``FunctionTransformer``. Also if rounding alone leaves more than 1% of the rows undecided,
+        as when LDA follows a PCA that keeps every direction of one-hot columns, or for float32
+        far from 0.
 
     Warns
     -----
@@ -88,15 +95,20 @@ def attack(
             "X is sparse, but attacked points are dense; pass X.toarray(), or use robust_accuracy "
             "or robust_radius, which take a sparse X."
         )
-    case = _without_duels(_verified(classifier, X, y, ball, clip))
-    _, targets = worst_case(case)
+    case = _without_duels(_case(classifier, X, y, ball, clip))
+    _, targets = verify_attack(case)
     table = case.inputs.table
-    points = table.values.copy()
-    for rows, moved in attacked(case, np.flatnonzero(case.inputs.known), targets):
-        points[rows] = moved
-    plain = as_result(table, points, weighted=np.any(case.model.weights, axis=0))
-    original_kind = as_given(table, np.arange(len(points)), points)
-    return plain if _predicts_alike(classifier, plain, original_kind) else original_kind
+    writer = case.rounding.writer
+    values = table.values.copy()
+    known_rows = np.flatnonzero(case.inputs.known)
+    for rows, points, moved in attacked(case.model, case.inputs, known_rows, targets):
+        values[rows] = writer.rounded(points, moved)
+
+    has_weight = np.any(case.model.weights, axis=0)
+    writer = replace(writer, columns=writer.columns | (has_weight & table.is_non_float_number))
+    if case.model.needs_own_table:
+        return writer.write(np.arange(len(values)), values)
+    return writer.write_plainly(values)
 
 
 def robust_accuracy(
@@ -105,7 +117,8 @@ def robust_accuracy(
     """The share of the points that `classifier` gets right whatever the adversary does.
 
     This is exact: it is the accuracy on the points that `attack` returns. A point that is wrong to
-    begin with counts as an error, and so does one that the rounding of `X` could turn.
+    begin with counts as an error, and so does one that rounding could turn. If that could make the
+    result too low by more than 0.01, it is refused.
 
     Parameters
     ----------
@@ -132,7 +145,7 @@ def robust_accuracy(
     >>> cross_val_score(classifier, X * 2, y * 2, scoring=scorer, cv=2)
     array([1., 1.])
     """
-    survives, _ = worst_case(_without_duels(_verified(classifier, X, y, ball, clip)))
+    survives, _ = verify_attack(_without_duels(_case(classifier, X, y, ball, clip)))
     return float(survives.mean())
 
 
@@ -163,7 +176,7 @@ def certified_accuracy(
     >>> round(advsnr.certified_accuracy(classifier, X, y, advsnr.LpBall(1.75)), 3)
     0.667
     """
-    survives, _ = worst_case(_verified(classifier, X, y, ball, clip))
+    survives, _ = verify_attack(_case(classifier, X, y, ball, clip))
     return float(survives.mean())
 
 
@@ -196,20 +209,25 @@ def robust_radius(classifier: Any, X: Any, y: Any, ball: Ball) -> Array:
     >>> advsnr.robust_radius(classifier, X, y, advsnr.LpBall(0.5))
     array([6., 2., 0.])
     """
-    return radii(_verified(classifier, X, y, ball))
+    return verify_radii(_case(classifier, X, y, ball, whole_curve=True))
 
 
 def weights_and_intercept(classifier: Any, X: Any, y: Any) -> tuple[Array, float]:
     """The affine score of a classifier of two classes, checked against its predictions on X."""
-    case = _verified(classifier, X, y, LpBall(1.0))
-    model, origin = case.model, np.zeros_like(case.model.weights)
+    case = _case(classifier, X, y, LpBall(1.0))
+    verify_rows(case)
+    model = case.model
+    origin = np.zeros_like(model.weights)
     if np.isinf(model.threshold):  # It is never crossed, so the rule is constant.
         return origin[0], 0.0
-    scores, _, _ = model.scores(case.inputs.table, np.arange(1), origin)
+    scores, _ = model.scores(case.inputs.writer, np.arange(1), origin)
     return model.sign * model.weights[0], model.sign * (scores.item() - model.threshold)
 
 
-def _verified(classifier: Any, X: Any, y: Any, ball: Ball, clip: Any = None) -> Verified:
+def _case(
+    classifier: Any, X: Any, y: Any, ball: Ball, clip: Any = None, whole_curve: bool = False
+) -> Case:
+    """Everything that is to be verified, for the ball or for all its multiples."""
     if not hasattr(classifier, "classes_"):
         raise ValueError(
             f"classifier, a {type(classifier).__name__}, has no classes_; "
@@ -219,20 +237,12 @@ def _verified(classifier: Any, X: Any, y: Any, ball: Ball, clip: Any = None) -> 
         raise ValueError("classifier knows only one class; fit it to rows of two or more.")
     branches = branches_of(classifier)
     inputs = read_inputs(classifier, fitted_names(branches[0]), X, y, ball, clip)
-    return verify(extract(branches, inputs.table, inputs.adversary), inputs)
+    model = extract(branches, inputs)
+    drops = margin_drops(model, inputs)
+    return Case(inputs, model, drops, measure_rounding(model, inputs, drops, whole_curve))
 
 
-def _predicts_alike(classifier: Any, plain: Any, original_kind: Any) -> bool:
-    # On copies, because a step may work in place.
-    expected = predict(classifier, deepcopy(original_kind))
-    try:
-        with warnings.catch_warnings(action="ignore"):  # that an array has no feature names
-            return np.array_equal(predict(classifier, deepcopy(plain)), expected)
-    except Exception:  # A user's step can fail in any way on a kind of table that it never saw.
-        return False
-
-
-def _without_duels(case: Verified) -> Verified:
+def _without_duels(case: Case) -> Case:
     if case.model.duels:
         refuse(
             "RobustLDA decides among more than two classes by a vote of duels",

@@ -23,7 +23,9 @@ class Box:
     def furthest(self, points: Array, direction: Array) -> Array:
         """Each point moved as far along `direction` as both the ball and the box allow."""
         used = np.flatnonzero(self.ball.eps * direction)
-        starts, eps, signs = points[:, used], self.ball.eps[used], np.sign(direction[used])
+        starts = points[:, used]
+        eps = self.ball.eps[used]
+        signs = np.sign(direction[used])
         bounds = np.where(signs > 0, self.high[used], self.low[used])
         room = np.abs(bounds - starts) / eps  # in budgets, and NaN for a missing cell
         caps = np.minimum(np.nan_to_num(room), 1)

@@ -1,4 +1,4 @@
-"""Job 1: extract an affine model from a fitted classifier, by what is known of scikit-learn."""
+"""Step 1: extract an affine model from a fitted classifier, by what is known of scikit-learn."""
 
 from itertools import product
 from typing import Any
@@ -15,22 +15,28 @@ from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
 
-from advsnr._tables import Table
 from advsnr._validation import Array
 from advsnr.attacks import _jacobian
-from advsnr.attacks._model import LOOSE_TOLERANCE, AffineModel, Branch, refuse
-from advsnr.balls._interface import Adversary
+from advsnr.attacks._inputs import Inputs
+from advsnr.attacks._model import FAR, AffineModel, Branch, refuse
+from advsnr.attacks._rounding import agree
+from advsnr.attacks._threshold import with_threshold
 from advsnr.estimator import RobustLDA
 
 _THRESHOLDS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
 
 
-def extract(branches: list[Branch], table: Table, adversary: Adversary) -> AffineModel:
-    """The affine model for the columns of this table. None of its rows is read."""
+def extract(branches: list[Branch], inputs: Inputs) -> AffineModel:
+    """The finished affine model, for the columns of the user's table."""
     estimators = [estimator for branch in branches for estimator in branch.estimators]
-    classifier, count = estimators[0], len(estimators[0].classes_)
+    count = len(inputs.classifier.classes_)
     duels = count > 2 and len(branches) == 1 and isinstance(estimators[-1], RobustLDA)
-    score_count = 1 if count == 2 else count * (count - 1) // 2 if duels else count
+    if count == 2:
+        score_count = 1
+    elif duels:
+        score_count = count * (count - 1) // 2
+    else:
+        score_count = count
     if sum(len(branch.coef) for branch in branches) != score_count:
         refuse(f"its coef_ has not the shape of a linear model for {count} classes")
     calibrated = any(isinstance(each, CalibratedClassifierCV) for each in estimators)
@@ -41,13 +47,22 @@ def extract(branches: list[Branch], table: Table, adversary: Adversary) -> Affin
             "Pass the linear model inside it, or keep two classes.",
         )
     has_threshold = calibrated or any(isinstance(each, _THRESHOLDS) for each in estimators)
-    methods = ["predict", "decision_function"] + (["predict_proba"] if has_threshold else [])
-    unknown = None
-    for estimator, method in product(estimators, methods):
-        if _jacobian.is_overridden(estimator, method):
-            unknown = f"{type(estimator).__name__}.{method}"
-    weights = np.vstack([_weights(branch, table, adversary) for branch in branches])
-    return AffineModel(classifier, branches, weights, duels, calibrated, has_threshold, unknown)
+    steps = [step for branch in branches for step in _jacobian.nested_steps(branch.steps)]
+    unknown_method = _unknown_method(estimators, has_threshold)
+    model = AffineModel(
+        branches=branches,
+        class_count=count,
+        weights=np.vstack([_weights(branch, inputs) for branch in branches]),
+        duels=duels,
+        unknown_method=unknown_method,
+        needs_own_table=bool(unknown_method) or any(map(_jacobian.needs_own_table, steps)),
+        projections=[step for step in steps if _jacobian.is_projection(step)],
+    )
+    row = _small_row(model, inputs)
+    _check_weights(model, inputs, row)
+    if count == 2 and (has_threshold or unknown_method):
+        return with_threshold(model, inputs, row, calibrated)
+    return model
 
 
 def branches_of(model: Any) -> list[Branch]:
@@ -67,16 +82,51 @@ def fitted_names(branch: Branch) -> Any:
     return getattr(first, "feature_names_in_", None)
 
 
-def _weights(branch: Branch, table: Table, adversary: Adversary) -> Array:
-    width, names = table.values.shape[1], fitted_names(branch)
+def _unknown_method(estimators: list[Any], has_threshold: bool) -> str | None:
+    methods = ["predict", "decision_function"] + (["predict_proba"] if has_threshold else [])
+    unknown = [
+        f"{type(estimator).__name__}.{method}"
+        for estimator, method in product(estimators, methods)
+        if _jacobian.is_overridden(estimator, method)
+    ]
+    return unknown[-1] if unknown else None
+
+
+def _weights(branch: Branch, inputs: Inputs) -> Array:
+    table = inputs.table
+    width = table.values.shape[1]
+    names = fitted_names(branch)
     jacobian = sparse.eye_array(width, format="csc")
     if names is not None and table.names and all(isinstance(name, str) for name in table.names):
         # A ColumnTransformer finds its columns by name. One that it drops may be absent from X,
         # and then has the position -1, which selects the added column of zeros.
         positions = pd.Index(table.names).get_indexer(names)
         jacobian = sparse.eye_array(width, width + 1, format="csc")[:, positions]
-    jacobian = _jacobian.jacobian_after(branch.steps, jacobian, adversary, branch.coef.shape[1])
+    feature_count = branch.coef.shape[1]
+    jacobian = _jacobian.jacobian_after(branch.steps, jacobian, inputs.adversary, feature_count)
     return np.asarray(jacobian @ branch.coef.T).T
+
+
+def _small_row(model: AffineModel, inputs: Inputs) -> int:
+    """A row to make test points from, in which no huge cell drowns the others."""
+    rows = np.unique(inputs.table.spread_rows(32))
+    _, sizes = model.scores(inputs.writer, rows, inputs.table.values[rows])
+    return int(rows[np.argsort(sizes)[0]])
+
+
+def _check_weights(model: AffineModel, inputs: Inputs, row: int) -> None:
+    """Along one long move of the adversary's, the scores must change as the weights say."""
+    direction = np.random.default_rng(0).standard_normal(model.weights.shape[1:])
+    move = inputs.adversary.support_points(direction)
+    if not move.any():
+        return
+    move = FAR * (move / np.abs(move).max())
+    rows = np.full(2, row)
+    points = np.where(move != 0, [-move, move], inputs.table.dense(rows))
+    (before, after), sizes = model.scores(inputs.writer, rows, points)
+    terms = sizes.sum() + np.abs(model.weights) @ np.abs(move)
+    if not agree(after - before, 2 * model.weights @ move, terms).all():
+        refuse("its scores do not change with X as its steps and coef_ say")
 
 
 def _unwrapped(model: Any) -> tuple[list[Any], list[Any]]:
@@ -131,6 +181,6 @@ def _has_affine_scores(model: Any, coef: Array, intercept: Array) -> bool:
     sizes = np.geomspace(1e-12, 1e12, 25)[:, None]
     points = sizes * np.random.default_rng(0).standard_normal((len(sizes), coef.shape[1]))
     scores = np.c_[model.decision_function(_jacobian.with_fitted_names(points, model))]
-    tolerance = LOOSE_TOLERANCE * (np.abs(points) @ np.abs(coef.T) + np.abs(intercept))
+    terms = np.abs(points) @ np.abs(coef.T) + np.abs(intercept)
     expected = points @ coef.T + intercept
-    return scores.shape == expected.shape and bool((np.abs(scores - expected) <= tolerance).all())
+    return scores.shape == expected.shape and bool(agree(scores, expected, terms).all())

@@ -1,153 +1,119 @@
-"""Job 2: verify the affine model against the classifier's own predict, on the user's table."""
+"""Step 3: hold the margins against the classifier's own predict, and answer or refuse."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+import warnings
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
 
-from advsnr._tables import Rows, as_given
+from advsnr._tables import Rows
 from advsnr._validation import Array, Mask
 from advsnr.attacks._inputs import Inputs, predict
-from advsnr.attacks._model import FAR, LOOSE_TOLERANCE, AffineModel, Classes, Scores, refuse
-
-TIE = 1e-9  # A margin below this share of the size of its terms is a tie, which predict decides.
-_FLOAT32 = 2.0**29  # float32 rounds this many times more coarsely than float64.
+from advsnr.attacks._margins import attacked, radii
+from advsnr.attacks._model import AffineModel, Classes, refuse_predict
+from advsnr.attacks._rounding import Rounding, judge_accuracy, judge_radii
 
 
 @dataclass(frozen=True, eq=False)
-class Verified:
-    model: AffineModel
+class Case:
+    """What the earlier steps found."""
+
     inputs: Inputs
-    correct: Mask  # the rows that are right before any attack
-    margins: Array  # of each row over each other class, minus a bound on their rounding error
-    sizes: Array  # for each row, the sum of the absolute values of a score's terms
+    model: AffineModel
+    drops: Array  # how far the adversary can lower each margin
+    rounding: Rounding
 
 
-def verify(model: AffineModel, inputs: Inputs) -> Verified:
-    rows = np.arange(len(inputs.classes))
-    scores = _differences(model, inputs, rows, inputs.table.values)
-    if len(bad := np.flatnonzero(~np.isfinite(scores.rounding))):
-        refuse(f"the score of row {bad[0]} overflows or is NaN", "Mend its huge or missing cells.")
-
-    # Test points are made from the row with the least rounding, so that no row spoils another.
-    start = int(scores.rounding.argmin())
-    _check_weights(model, inputs, start)
-    if len(model.weights) == 1 and (model.has_threshold or model.unknown_method):
-        model = _with_threshold(model, inputs, start)
-
-    error = scores.rounding
-    if not inputs.table.is_float64:
-        inputs, scores, error = _in_own_types(model, inputs, scores)
-    largest_coef = max(np.abs(branch.coef).max() for branch in model.branches)
-    if np.median(error) > 0.01 * (np.median(scores.sizes) + largest_coef):  # 1% of a typical score
-        refuse(
-            "its steps magnify the rounding of X, or a change of its type to float64",
-            "Whiten fewer components, and centre X. If X is not float64, convert it and fit again.",
-        )
-
-    correct = _check_answers(model, inputs, rows, inputs.predicted, scores) & inputs.known
-    error = error + model.threshold_error
-    margins = model.margins(scores.values, inputs.classes) - error[:, None]
-    return Verified(model, inputs, correct, margins, scores.sizes)
+def verify_rows(case: Case) -> Mask:
+    """Which rows are right before any attack."""
+    rows = np.arange(len(case.drops))
+    no_changes = np.zeros_like(case.drops)
+    return _are_right(case, rows, case.inputs.predicted, no_changes) & case.inputs.known
 
 
-def _in_own_types(model: AffineModel, inputs: Inputs, double: Scores) -> tuple[Any, ...]:
-    """The inputs, scores and error for X in its own types. `double` has its scores in float64."""
-    table, scores = inputs.table, _differences(model, inputs, np.arange(len(inputs.classes)), None)
-    change, bound = np.abs(scores.values - double.values).max(axis=1), _FLOAT32 * double.rounding
-    if table.has_one_type and table.source.dtype == np.float32 and (change > bound).any():
-        # This is more than rounding: a step depends on the type, so attacked points must keep it.
-        return replace(inputs, table=replace(table, widened=None)), scores, bound
-    # A linear model that was fitted in float32 also adds up its terms in float32.
-    precision = np.finfo(np.result_type(model.branches[0].coef, np.float32)).eps
-    return inputs, scores, double.rounding + 2 * change + precision * double.sizes
+def verify_attack(case: Case) -> tuple[Mask, Classes]:
+    """Which rows are right under every attack, and the target that is worst for each row."""
+    rounding = case.rounding
+    correct = verify_rows(case)
+    ties = rounding.ties(case.drops)
+    # If a row is right, a margin that cannot drop is safe, even if it is a tie.
+    is_fixed = correct[:, None] & (case.drops <= 0)
+    worst = np.where(is_fixed, np.inf, rounding.margins - case.drops)
+    targets = worst.argmin(axis=1)
+    certified = (is_fixed | (rounding.safe_margins - case.drops >= -ties)).all(axis=1)
+    standing = correct & (worst >= -rounding.errors - ties).all(axis=1)
+
+    # predict is asked about every close call and, in a dense table, about every row's worst attack.
+    to_ask = standing[:, None] & ~is_fixed & (worst <= rounding.errors + ties)
+    if not sparse.issparse(case.inputs.table.values):
+        to_ask[np.arange(len(targets)), targets] = True
+    for target in np.flatnonzero(to_ask.any(axis=0)):
+        rows = np.flatnonzero(to_ask[:, target])
+        aims = np.full_like(targets, target)
+        for batch, points, moved in attacked(case.model, case.inputs, rows, aims):
+            turned = batch[~_are_right_at(case, batch, points, moved)]
+            standing[turned] = False
+            targets[turned] = target
+
+    judge_accuracy(case.model, case.inputs.table, undecided=standing & ~certified)
+    _test_unknown_predict(case, targets, np.ones(len(targets)))
+    return standing & certified, targets
 
 
-def is_correct(model: AffineModel, inputs: Inputs, rows: Rows, points: Any) -> Mask:
-    """Whether predict is right on these rows when `points` replace their numbers."""
-    predicted = predict(model.classifier, as_given(inputs.table, rows, points))
-    return _check_answers(model, inputs, rows, predicted, _differences(model, inputs, rows, points))
+def verify_radii(case: Case) -> Array:
+    """The multiple of the adversary's set that each row withstands."""
+    correct = verify_rows(case)
+    safe, targets = radii(case.rounding.safe_margins, case.drops)
+    unrounded, _ = radii(case.rounding.margins, case.drops)
+    safe[~correct] = 0
+    unrounded[~correct] = 0
+    judge_radii(case.model, case.inputs.table, safe, unrounded)
+    _test_unknown_predict(case, targets, np.where(np.isinf(safe), 1, safe))
+    return safe
 
 
-def _differences(model: AffineModel, inputs: Inputs, rows: Rows, points: Any) -> Scores:
-    """Each row's K − 1 differences of scores, from 4 MB of scores at a time: duels have K²/2."""
-    parts = []
-    for part in gen_batches(len(rows), max(1, 2**19 // len(model.weights))):
-        some_points = None if points is None else points[part]
-        scores, sizes, rounding = model.scores(inputs.table, rows[part], some_points)
-        parts.append((model.differences(scores, inputs.classes[rows[part]]), sizes, rounding))
-    return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+def _are_right_at(case: Case, rows: Rows, points: Array, moved: Array) -> Mask:
+    """Whether these rows are right once their points have moved."""
+    writer = case.rounding.writer
+    moved = writer.rounded(points, moved)
+    answers = predict(case.inputs.classifier, writer.write(rows, moved))
+    moves = moved - points
+    moves[np.isnan(moves)] = 0
+    return _are_right(case, rows, answers, case.model.changes(moves, case.inputs.classes[rows]))
 
 
-def _check_answers(
-    model: AffineModel, inputs: Inputs, rows: Rows, answers: Classes, scores: Scores
-) -> Mask:
+def _are_right(case: Case, rows: Rows, answers: Classes, changes: Array) -> Mask:
     """Which of predict's answers are right. One that contradicts a clear margin is refused."""
-    (differences, sizes, rounding), classes = scores, inputs.classes[rows]
-    margins = model.margins(differences, classes)
-    correct: Mask = answers == classes
-    if model.duels:  # The vote is certain only if every duel is won. Ties go to the earlier class.
+    classes = case.inputs.classes[rows]
+    margins = case.rounding.margins[rows] + changes
+    right: Mask = answers == classes
+    if case.model.duels:
+        # The vote is certain only if every duel is won. A tie goes to the earlier class.
         is_earlier = classes[:, None] <= np.arange(margins.shape[1])
-        correct &= np.where(is_earlier, margins >= 0, margins > 0).all(axis=1)
-    # The factor 100 is generous, so that rounding alone never causes a refusal.
-    tolerance = TIE * sizes + 100 * rounding * (1 if inputs.table.is_float64 else _FLOAT32)
-    least = margins.min(axis=1)
-    if ((np.abs(least) > tolerance + model.threshold_error) & (correct != (least > 0))).any():
-        refuse(
-            "its predict does not follow its affine scores",
-            "Pass one that predicts the class with the largest score or, of two classes, "
-            "classes_[1] wherever decision_function is above a threshold.",
-        )
-    return correct
+        right &= np.where(is_earlier, margins >= 0, margins > 0).all(axis=1)
+    contradicts = right != (margins > 0).all(axis=1)
+    if (contradicts & case.rounding.is_clear(rows, margins, changes)).any():
+        refuse_predict()
+    return right
 
 
-def _check_weights(model: AffineModel, inputs: Inputs, start: int) -> None:
-    """Along one long move of the adversary's, the scores must change as the weights say."""
-    direction = np.random.default_rng(0).standard_normal(model.weights.shape[1:])
-    move = inputs.adversary.support_points(direction)
-    if not move.any():
+def _test_unknown_predict(case: Case, targets: Classes, reach: Array) -> None:
+    """Test an unknown predict within `reach` times each row's move. If it passes, warn."""
+    if case.model.unknown_method is None:
         return
-    move, rows = FAR * (move / np.abs(move).max()), np.full(2, start)
-    points = np.where(move != 0, [-move, move], inputs.table.dense(rows))
-    (before, after), _, rounding = model.scores(inputs.table, rows, points)
-    tolerance = rounding.sum() + LOOSE_TOLERANCE * (np.abs(model.weights) @ np.abs(move))
-    if not (np.abs(after - before - 2 * model.weights @ move) <= tolerance).all():
-        refuse("its scores do not change with X as its steps and coef_ say")
-
-
-def _with_threshold(model: AffineModel, inputs: Inputs, start: int) -> AffineModel:
-    """Find the score at which predict changes its answer, by varying one cell of row `start`."""
-    table, [weights] = inputs.table, model.weights
-    effects = np.abs(weights * inputs.adversary.support_points(weights))
-    if not effects.any():
-        return replace(model, threshold_error=np.inf)  # No score can move, so it is not needed.
-    column, is_sparse = int(effects.argmax()), sparse.issparse(table.values)
-
-    def rows_with(cells: Array) -> tuple[Rows, Any]:
-        rows = np.full(len(cells), start)
-        points = table.values[rows].tolil() if is_sparse else table.values[rows]
-        points[:, [column]] = cells[:, None]
-        return rows, points.tocsr() if is_sparse else points
-
-    def answers_at(cells: Array) -> Classes:
-        return predict(model.classifier, as_given(table, *rows_with(cells)))
-
-    steps = np.geomspace(1e-18, FAR, 21)
-    cells = coarse = np.r_[-steps[::-1], steps] / weights[column]  # in order of rising score
-    answers = answers_at(coarse)
-    if answers[0] == answers[-1]:
-        model = replace(model, threshold=-np.inf if answers[0] == 1 else np.inf)
-    else:
-        # A calibration that was fitted to a useless score may run against it.
-        sign = -1.0 if model.calibrated and answers[0] == 1 else 1.0
-        for _ in range(13):  # Each round makes the bracket 32 times narrower, down to rounding.
-            change = int(np.argmax(answers != answers[0]))
-            cells = np.linspace(cells[change - 1], cells[change], 33)
-            answers = np.r_[answers[0], answers_at(cells[1:-1]), answers[change]]
-        scores, _, rounding = model.scores(table, *rows_with(cells[[0, -1]]))
-        error = float(np.ptp(scores) + rounding.max())
-        model = replace(model, sign=sign, threshold=float(scores.mean()), threshold_error=error)
-    is_correct(model, inputs, *rows_with(coarse))  # This refuses a second change of answer.
-    return model
+    table = case.inputs.table
+    count, width = table.values.shape
+    # 32 points a row, within limits that keep a small table well tested and a large one quick.
+    total = min(int(np.clip(32 * count, 2**12, 2**17)), max(2**25 // width, 32))
+    rng = np.random.default_rng(0)
+    for rows, points, moved in attacked(case.model, case.inputs, table.spread_rows(total), targets):
+        multiples = reach[rows] * rng.uniform(size=len(rows))
+        between = points + multiples[:, None] * (moved - points)
+        _are_right_at(case, rows, points, between)  # This refuses a predict that bends.
+    warnings.warn(
+        f"{case.model.unknown_method} is neither scikit-learn's nor advsnr's, so the result was "
+        f"only tested, not proved: predict followed the affine scores at {total:,} points along "
+        "the attack, but may bend elsewhere. To move a threshold, use scikit-learn's "
+        "FixedThresholdClassifier.",
+        stacklevel=4,
+    )

@@ -12,6 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
+    Binarizer,
     FunctionTransformer,
     OneHotEncoder,
     StandardScaler,
@@ -88,6 +89,24 @@ def test_attacked_points_keep_the_names_that_a_column_transformer_needs(frame):
     expected = accuracy_at_every_corner(then_logistic(StandardScaler()).fit(X, y), X)
     assert fitted.score(attack(fitted, table, y, BALL), y) == expected
     assert fitted.score(attack(fitted, X, y, BALL), y) == expected
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    ("parts", "keeps_its_kind"),
+    [
+        ([(StandardScaler(), [0, 1]), (PCA(1), slice(2, 4))], False),
+        ([(StandardScaler(), ["a", "b"])], True),
+        ([(StandardScaler(), slice("a", "c"))], True),
+        ([(StandardScaler(), [0, 1]), (make_pipeline(Binarizer()), [2])], True),
+    ],
+    ids=["positions", "names", "a slice of names", "not affine"],
+)
+def test_the_kind_of_the_result_follows_from_the_steps(frame, parts, keeps_its_kind):
+    table = frame(COLUMNS)
+    fitted = then_logistic(make_column_transformer(*parts)).fit(table, y)
+    attacked = attack(fitted, table, y, BALL)
+    assert type(attacked) is (type(table) if keeps_its_kind else np.ndarray)
 
 
 def test_pandas_na_in_an_array_is_a_missing_cell():
