@@ -6,7 +6,9 @@ import pytest
 from advsnr import schmidt
 from tests.book.chapters import define
 
-CHAPTER = define(3, "clue_size", "best_weights", "fewest_samples")
+CHAPTER = define(
+    3, "clue_size", "best_weights", "fewest_samples", "threshold", "risk_near_threshold"
+)
 
 
 def test_the_clues_have_the_size_that_is_drawn():
@@ -21,3 +23,8 @@ def test_the_fewest_samples_reach_the_accuracy_and_one_fewer_does_not():
     n = CHAPTER["fewest_samples"](1e8, 2, 0.3, 0.9)
     too_few, enough = schmidt.least_risk(d=1e8, n=[n - 1, n], sigma=200, eps=0.3)
     assert too_few > 0.1 >= enough
+
+
+def test_the_risk_steps_down_just_past_the_threshold():
+    risks = CHAPTER["risk_near_threshold"](1e280, 3, 0.7, np.array([1, 1.1]))
+    assert risks == pytest.approx([0.5, 0], abs=0.01)

@@ -141,6 +141,7 @@ def test_the_keyboard_works_it_on_the_site(browser):
 
 
 def test_the_keyboard_works_it_in_jupyterlab(browser, tmp_path, tmp_path_factory):
+    """The notebook is alone in its folder, as a download is, and must still find the page."""
     notebook = jupytext.read(ROOT / "chapters" / "2-adversarial-snr.md")
     [last] = [i for i, cell in enumerate(notebook.cells) if 'name="playground"' in cell.source]
     del notebook.cells[last + 1 :]
