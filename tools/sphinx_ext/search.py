@@ -14,18 +14,19 @@ from typing import Any
 
 from bs4 import BeautifulSoup, Tag
 from sphinx.application import Sphinx
-from sphinx.search.en import english_stopwords, js_porter_stemmer
+from sphinx.search.en import js_porter_stemmer
 
 from tools.sphinx_ext.execution import reading_order
 from tools.sphinx_ext.templating import page_title
 
 HEADINGS = "h1, h2, h3, h4, dt.sig[id]"
-PASSAGES = f"{HEADINGS}, p, figcaption, tbody > tr"
+PASSAGES = f"{HEADINGS}, p, figcaption, tbody > tr, .advsnr-equation"
 NOT_PROSE = (
     "script, style, .headerlink, .onlyprint, .toctree-wrapper, .cell_input, .advsnr-live, "
     ".cell_output table, .advsnr-checks, .advsnr-check, .advsnr-downloads, .advsnr-verdicts, "
     ".advsnr-badge, .advsnr-svg"
 )
+TAG = re.compile(r"\\tag\{(.+?)\}")
 CODE = re.compile(r"<pre\b.*?</pre>", re.DOTALL)
 
 
@@ -34,7 +35,7 @@ class Passage:
     anchor: str
     section: str
     text: str  # empty for a heading
-    terms: list[str]  # what it introduces: a heading's words, or its bold and italic phrases
+    terms: list[str]  # what it introduces: a heading, a number, a row's label, a stressed phrase
 
 
 def setup(app: Sphinx) -> None:
@@ -78,7 +79,12 @@ def find_passages(html: str) -> tuple[str, list[Passage]]:
             if anchor in new_anchors:
                 continue
             new_anchors[anchor] = element
-        terms = [_words(term) for term in element.select("strong, b, em")]
+        if "advsnr-equation" in element.get_attribute_list("class"):
+            terms = [f"Equation {number}" for number in TAG.findall(text)]
+            text = ". ".join([*terms, text])
+        else:
+            phrases = (_words(term) for term in element.select("strong, b, em, td:first-child"))
+            terms = [part for phrase in phrases for part in re.split(r"\. | \(", phrase)]
         passages.append(Passage(str(anchor), section, text, terms))
     return _add_anchors(html, new_anchors), passages
 
@@ -94,8 +100,7 @@ def write_index(app: Sphinx, error: Exception | None) -> None:
         }
         for name in reading_order(app)
     ]
-    index = json.dumps({"pages": pages, "stopwords": sorted(english_stopwords)})
-    script = f"{js_porter_stemmer}\nconst searchIndex = {index};\n"
+    script = f"{js_porter_stemmer}\nconst searchIndex = {json.dumps(pages)};\n"
     Path(app.outdir, "searchindex.js").write_text(script, encoding="utf-8")
 
 
