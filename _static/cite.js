@@ -14,16 +14,13 @@ document.addEventListener("click", async (event) => {
 
 document.addEventListener("DOMContentLoaded", () => {
   document.body.insertAdjacentHTML("beforeend", '<div class="advsnr-notice noprint" role="status"></div>');
-  // After a reload or the Back button, the browser returns to where the reader was.
-  const arrived = performance.getEntriesByType("navigation")[0]?.type === "navigate";
-  const target = arrived && linkTarget();
+  const target = !isReturnVisit() && linkTarget();
   if (target) holdInView(target);
 });
 
-// linkTarget and reveal are in folds.js.
+// isReturnVisit and linkTarget are in folds.js.
 // Mathematics and images change the page's height after the browser has scrolled to an anchor.
 function holdInView(target) {
-  reveal(target);
   const observer = new ResizeObserver(() => target.scrollIntoView());
   observer.observe(document.querySelector("article") ?? document.body);
   const release = () => observer.disconnect();

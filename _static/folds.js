@@ -1,5 +1,6 @@
-// Open every fold around an element, so that it can be seen.
+// Open every fold around an element, and the optional section that it begins.
 function reveal(element) {
+  element.closest("section")?.querySelector(":scope > .advsnr-optional")?.setAttribute("open", "");
   for (let fold = element; (fold = fold.parentElement.closest("details")); ) fold.open = true;
 }
 
@@ -15,23 +16,35 @@ document.addEventListener("click", (event) => {
 }, { capture: true });
 addEventListener("hashchange", () => {
   const target = linkTarget();
-  if (!target?.closest("details:not([open])")) return;
+  if (!target) return;
+  const wasFolded = target.closest("details:not([open])");
   reveal(target);
-  target.scrollIntoView();
+  if (wasFolded) target.scrollIntoView();
+});
+
+// After Reload or Back the browser returns to where the reader was, but would shut every fold.
+const isReturnVisit = () => performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+document.addEventListener("DOMContentLoaded", () => {
+  if (linkTarget()) reveal(linkTarget());
+  const folds = [...document.querySelectorAll("article details")];
+  const key = `advsnr-folds ${location.pathname}`;
+  addEventListener("pagehide", () => sessionStorage.setItem(key, JSON.stringify(folds.map(({ open }) => open))));
+  const wereOpen = (isReturnVisit() && JSON.parse(sessionStorage.getItem(key))) || [];
+  folds.forEach((fold, i) => (fold.open ||= wereOpen[i]));
 });
 
 // The button that shows all the code on a page, and then folds again what it opened.
 document.addEventListener("DOMContentLoaded", () => {
   const button = document.querySelector("button.advsnr-all-code");
-  let opened = null;
-  button?.addEventListener("click", () => {
-    if (opened) {
-      opened.forEach((fold) => (fold.open = false));
-      opened = null;
-    } else {
-      opened = document.querySelectorAll("article details:not([open]):has(.cell_input)");
-      opened.forEach((fold) => (fold.open = true));
-    }
-    button.textContent = opened ? "Hide the code again" : "Show all the code";
+  if (!button) return;
+  const folds = [...document.querySelectorAll("article details:has(.cell_input)")];
+  const shut = () => folds.filter(({ open }) => !open);
+  let opened = folds;
+  button.addEventListener("click", () => {
+    const isShowing = shut().length > 0;
+    if (isShowing) opened = shut();
+    opened.forEach((fold) => (fold.open = isShowing));
   });
+  const label = () => (button.textContent = shut().length ? "Show all the code" : "Hide the code again");
+  folds.forEach((fold) => fold.addEventListener("toggle", label));
 });
