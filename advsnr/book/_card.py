@@ -26,7 +26,10 @@ def card_html(record: dict[str, Any]) -> str:
 
 
 def verdict_html(record: dict[str, Any]) -> str:
-    badge = f"background:{COLOURS[record['verdict']]};color:#fff;padding:0 .5em;border-radius:.3em"
+    badge = (
+        f"background:{COLOURS[record['verdict']]};color:#fff;padding:0 .5em;border-radius:.3em;"
+        "print-color-adjust:exact"  # or a printer would drop the ground, and leave faint letters
+    )
     return (
         f'<span class="advsnr-verdict mathjax_ignore"><b style="{badge}">{record["verdict"]}</b> '
         f"<span>{escape(record['what'])}</span></span>"
