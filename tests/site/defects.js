@@ -4,10 +4,9 @@ async () => {
   const defects = [];
   const report = (kind, element) => defects.push(`${kind}: ${element.textContent.slice(0, 80)}`);
   all("details").forEach((details) => (details.open = true));
-  const frame = () => new Promise(requestAnimationFrame);
-  await frame(); // lays the folds out, so that their fonts are asked for
+  await new Promise(requestAnimationFrame); // lays the folds out, so that their fonts are asked for
   await document.fonts.ready;
-  for (let i = 0; i < 3; i++) await frame(); // phone.js marks the boxes that scroll
+  document.getAnimations().forEach((transition) => transition.finish());
 
   all(".math").filter((math) => !math.querySelector("mjx-container"))
     .forEach((math) => report("unrendered maths", math));
@@ -26,14 +25,29 @@ async () => {
 
   const overflows = (box) => box.scrollWidth > box.clientWidth + 2;
   all(".math").filter(overflows).forEach((math) => report("cut off", math));
-  for (const box of all(":not(pre *, mjx-container, mjx-container *, svg *, .visually-hidden)")) {
+  all(".advsnr-check, .advsnr-check-evidence, .advsnr-comparisons td").filter(overflows)
+    .forEach((box) => report("a check does not fit", box));
+  // Formulas and highlighted code hold most of a page's elements.
+  const elements = all(":not(pre *, mjx-container, mjx-container *, style, script)");
+  for (const box of elements.filter((element) => !element.matches("svg *, .visually-hidden"))) {
     if (getComputedStyle(box).overflowX === "visible" || !overflows(box)) continue;
-    const sign = getComputedStyle(box, "::after");
-    if (!sign.content.includes("→") || sign.visibility !== "visible") report("no sign that it scrolls", box);
+    if (!getComputedStyle(box).backgroundAttachment.includes("local")) report("no sign that it scrolls", box);
+  }
+
+  const side = (cell) => getComputedStyle(cell).textAlign.replace("start", "left");
+  for (const table of all("table")) {
+    const columns = new Map([...table.querySelectorAll("tbody tr:first-child > *")]
+      .map((cell) => [`${cell.offsetLeft} ${cell.offsetWidth}`, side(cell)]));
+    for (const header of table.querySelectorAll("thead th:not(:empty)")) {
+      const below = columns.get(`${header.offsetLeft} ${header.offsetWidth}`);
+      if (below && below !== side(header)) report("a header is not aligned with its values", header);
+    }
   }
 
   const ink = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
-  const luminance = (layers) => {
+  const luminances = {}; // reading a pixel is slow, and a page has few colours
+  const luminance = (layers) => (luminances[layers] ??= paintedLuminance(layers));
+  const paintedLuminance = (layers) => {
     for (const colour of ["white", ...layers]) {
       ink.fillStyle = colour;
       ink.fillRect(0, 0, 1, 1);
@@ -45,7 +59,7 @@ async () => {
   const grounds = (element) =>
     element ? [...grounds(element.parentElement), getComputedStyle(element).backgroundColor] : [];
 
-  for (const element of all(":not(pre *, mjx-container *, style, script)")) {
+  for (const element of elements) {
     const texts = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE);
     const text = texts.map((node) => node.data).join("").trim();
     if (!text || !element.checkVisibility({ visibilityProperty: true })) continue;

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.site.visiting import SETTLED, visit
+from tests.site.visiting import resize, set_folds, visit
 
-LAPTOP = {"width": 1280, "height": 800}
 MEASURE = """() => {
   const height = document.documentElement.scrollHeight;
   const code = [...document.querySelectorAll("article .cell_input")]
@@ -22,8 +21,8 @@ MEASURE = """() => {
 
 
 def measure(page):
-    page.set_viewport_size(LAPTOP)
-    page.evaluate(SETTLED)
+    set_folds(page, are_open=False)
+    resize(page, 1280, 800)
     return page.evaluate(MEASURE)
 
 

@@ -6,18 +6,20 @@ from functools import cache
 from inspect import ismodule
 from pkgutil import resolve_name
 from urllib.parse import unquote, urlsplit
+from xml.etree import ElementTree
 
 import pytest
-from bs4 import BeautifulSoup
 
 from advsnr.book._claims import CLAIMS
-from tests.site.visiting import CHAPTERS, PAGES
+from tests.site.visiting import CHAPTERS, PAGES, checks_of, parsed
 from tools import ROOT, SITE
+from tools.pdf.pages import parse
 
 
 @cache
-def parsed(path):
-    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+def anchors(path):
+    page = parsed(path.stem) if path.parent.name == "chapters" else parse(path)
+    return {element["id"] for element in page.find_all(id=True)}
 
 
 @pytest.fixture
@@ -36,13 +38,13 @@ def test_every_control_is_rejected(checks):
 
 
 def test_the_start_page_gives_every_verdict():
-    assert len(parsed(SITE / "chapters" / "index.html").select("a.advsnr-chip")) == len(CLAIMS)
+    assert len(parsed("index").select("a.advsnr-chip")) == len(CLAIMS)
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_every_internal_link_has_a_target(name):
     page = SITE / "chapters" / f"{name}.html"
-    links = [urlsplit(link["href"]) for link in parsed(page).select("a[href]")]
+    links = [urlsplit(link["href"]) for link in parsed(name).select("a[href]")]
     internal = [link for link in links if not link.scheme]
     assert internal
     for link in internal:
@@ -50,7 +52,21 @@ def test_every_internal_link_has_a_target(name):
         assert target.is_file(), link.geturl()
         assert target.is_relative_to(SITE), link.geturl()
         if link.fragment:
-            assert parsed(target).find(id=unquote(link.fragment)), link.geturl()
+            assert unquote(link.fragment) in anchors(target), link.geturl()
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_the_ledger_links_to_every_check(name):
+    links = parsed("ledger").select(f'.advsnr-evidence a[href*="/{name}.html#"]')
+    assert [link["href"] for link in links] == [f"../{check['url']}" for check in checks_of(name)]
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_every_figure_is_offered_as_a_small_svg(name):
+    for figure in parsed(name).select("article figure"):
+        file = SITE / "chapters" / figure.select_one("figcaption > a[download]")["href"]
+        assert ElementTree.parse(file).findtext("{*}desc")[:40] in figure.figcaption.text
+        assert file.stat().st_size < 2_000_000, file.name
 
 
 def test_every_row_of_several_says_what_it_is(checks):
@@ -61,14 +77,14 @@ def test_every_row_of_several_says_what_it_is(checks):
 
 
 def test_the_ledger_links_to_each_result_that_a_claim_names():
-    ledger = parsed(SITE / "chapters" / "ledger.html")
+    ledger = parsed("ledger")
     linked = {link.find_parent("section")["id"] for link in ledger.select(".advsnr-support a")}
     assert linked == {name for name, claim in CLAIMS.items() if claim.result}
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_every_figure_has_an_anchor_of_its_own_and_a_link_to_copy(name):
-    figures = parsed(SITE / "chapters" / f"{name}.html").select("article figure")
+    figures = parsed(name).select("article figure")
     anchors = [f"#{figure.get('id')}" for figure in figures]
     assert len(set(anchors)) == len(figures) > 0
     assert [link["href"] for figure in figures for link in figure.select(".advsnr-copy")] == anchors
@@ -76,14 +92,14 @@ def test_every_figure_has_an_anchor_of_its_own_and_a_link_to_copy(name):
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_every_name_in_the_package_links_to_the_api(name):
-    codes = parsed(SITE / "chapters" / f"{name}.html").select("article p code")
+    codes = parsed(name).select("article p code")
     unlinked = [code.text for code in codes if not code.find_parent("a")]
     names = [text.partition("(")[0] for text in unlinked if re.match(r"advsnr\.\w", text)]
     assert [name for name in names if not ismodule(resolve_name(name))] == []
 
 
 def test_the_ledgers_index_gives_no_verdict_on_a_misprinted_equation():
-    ledger = parsed(SITE / "chapters" / "ledger.html")
+    ledger = parsed("ledger")
     misprinted = set(re.findall(r"Equation \(\d+\)", ledger.find(id="misprints").get_text()))
     assert misprinted
     assert not misprinted & {label.text for label in ledger.select(".advsnr-index dt")}
@@ -91,12 +107,12 @@ def test_the_ledgers_index_gives_no_verdict_on_a_misprinted_equation():
 
 def test_the_bibliography_has_an_entry_and_a_note_for_every_record():
     keys = re.findall(r"^@\w+\{(.*),$", (ROOT / "chapters/references.bib").read_text("utf-8"), re.M)
-    [entries] = parsed(SITE / "chapters" / "bibliography.html").select("article ul")
+    [entries] = parsed("bibliography").select("article ul")
     assert sorted(entry.select("a[id]")[-1]["id"] for entry in entries("li")) == sorted(keys)
     assert all(entry.em for entry in entries("li"))
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_every_citation_leads_to_its_entry(name):
-    article = parsed(SITE / "chapters" / f"{name}.html").article
+    article = parsed(name).article
     assert [link.text for link in article.select('a[href="bibliography.html"]')] == []

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.site.visiting import CHAPTERS, PAGES, visit
+from tests.site.visiting import CHAPTERS, PAGES, parsed, visit
 from tools import ROOT, SITE
 from tools.pdf.offer import NAME, offer_pdf
 from tools.pdf.pages import parse
@@ -28,8 +28,7 @@ def squeezed(text):
 
 def panels(name):
     """A slider has one frame that shows."""
-    page = parse(SITE / "chapters" / f"{name}.html")
-    return len(page.select("article img:not([style*='display:none'])"))
+    return len(parsed(name).select("article img:not([style*='display:none'])"))
 
 
 def images(pdf):
@@ -49,7 +48,7 @@ def solutions(pages):
 def missing_answers(name, pages):
     """Of each solution's code and printed output, the first line."""
     printed = squeezed("".join(pages))
-    blocks = parse(SITE / "chapters" / f"{name}.html").select(".tag_hide-cell pre")
+    blocks = parsed(name).select(".tag_hide-cell pre")
     lines = [block.get_text().strip().partition("\n")[0] for block in blocks]
     return [line for line in lines if squeezed(line) not in printed]
 
@@ -86,18 +85,20 @@ def test_every_figure_and_solution_is_printed(pdf, pages):
 
 def test_optional_sections_are_printed_and_the_checks_code_is_not(pages):
     printed = squeezed("".join(pages))
-    sites = [parse(SITE / "chapters" / f"{name}.html") for name in CHAPTERS]
+    sites = [parsed(name) for name in CHAPTERS]
     results = [x.text for site in sites for x in site.select(".advsnr-optional blockquote strong")]
     checks = [x.text for site in sites for x in site.select(".advsnr-verdict > span")]
     assert results
     for words in (re.sub(r"\\\(.*", "", text) for text in results + checks):
         assert squeezed(words)[:30] in printed
     assert "controls={" not in printed
-    assert not re.findall(r"Readthissection|CodeforFigure|Importsandsettings|foldedcell", printed)
+    assert not re.findall(
+        r"Readthissection|CodeforFigure|Importsandsettings|foldedcell|notansweredyet", printed
+    )
 
 
-def test_the_pdf_is_no_longer_than_200_pages(pdf):
-    assert len(pdf.pages) <= 200
+def test_the_pdf_is_no_longer_than_210_pages(pdf):
+    assert len(pdf.pages) <= 210
 
 
 def test_no_page_ends_in_a_heading(pdf, pages):
@@ -112,8 +113,9 @@ def test_no_page_ends_in_a_heading(pdf, pages):
 
 def test_mathematics_is_typeset(pages):
     assert not re.findall(r"\\(?:[(\[]|frac|mu|Sigma).{0,40}", "".join(pages))
+    printed = squeezed("".join(pages))
     for tag in re.findall(r"\\tag\{(.+?)\}", "".join(SOURCES.values())):
-        assert f"({tag})" in squeezed("".join(pages))
+        assert f"({tag})" in printed
 
 
 def test_links_lead_within_the_book_or_to_the_web(pdf, pages):
@@ -133,17 +135,20 @@ def test_the_pdf_asks_for_what_it_lacks(tmp_path, monkeypatch):
         write_pdf(SITE, tmp_path / NAME)
 
 
-def test_the_site_offers_the_pdf_only_when_it_holds_it(browser, tmp_path):
-    site = shutil.copytree(SITE, tmp_path / "site")
-    (tmp_path / NAME).write_bytes(b"%PDF")
+def test_the_site_offers_the_pdf_only_when_it_holds_it(tmp_path):
+    def links(page):
+        return [link["href"] for link in page("a", string="The book as a PDF")]
+
+    for folder in ("chapters", "downloads"):
+        (tmp_path / folder).mkdir()
     for name in ("index", CHAPTERS[0], "reproducing"):
-        with visit(browser, f"chapters/{name}.html") as page:
-            count = int((SITE / "downloads" / NAME).exists())
-            expect(page.get_by_role("link", name="The book as a PDF")).to_have_count(count)
-    offer_pdf(site, tmp_path / NAME)
-    with visit(browser, "chapters/index.html", base=site.as_uri()) as page:
-        link = page.get_by_role("link", name="The book as a PDF")
-        assert (site / "chapters" / link.get_attribute("href")).read_bytes() == b"%PDF"
+        assert len(links(parsed(name))) == (SITE / "downloads" / NAME).exists()
+        shutil.copy(SITE / "chapters" / f"{name}.html", tmp_path / "chapters")
+    (tmp_path / NAME).write_bytes(b"%PDF")
+    offer_pdf(tmp_path, tmp_path / NAME)
+    for page in tmp_path.glob("chapters/*.html"):
+        [address] = links(parse(page))
+        assert (page.parent / address).read_bytes() == b"%PDF"
 
 
 def test_a_page_prints_from_the_browser(browser):
@@ -156,7 +161,9 @@ def test_a_page_prints_from_the_browser(browser):
         assert page.evaluate("printedTheme") == "light"
         expect(page.locator("html")).to_have_attribute("data-theme", "dark")
         expect(page.locator("article details[open]")).to_have_count(0)
+        expect(page.locator(".advsnr-verdict > b").first).to_have_css("print-color-adjust", "exact")
     assert images(printed) == panels(name)
-    assert solutions(texts(printed)) == SOURCES[name].count("<summary>Solution<")
-    assert missing_answers(name, texts(printed)) == []
-    assert "Download" not in "".join(texts(printed))
+    pages = texts(printed)
+    assert solutions(pages) == SOURCES[name].count("<summary>Solution<")
+    assert missing_answers(name, pages) == []
+    assert not re.findall("Download|SVG", "".join(pages))

@@ -6,9 +6,12 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.site.visiting import follow, hosted, visit
+from tests.site.visiting import follow, hosted, parsed, visit
 from tools import SITE
-from tools.pdf.pages import parse
+
+HITS = """(query) => rankPassages(searchIndex, query).hits.map(({ page, passage }) => (
+  { address: `${page.url}#${passage.anchor}`, text: passage.text || passage.section }
+))"""
 
 
 def address(query):
@@ -20,19 +23,62 @@ def pages(page):
     return page.locator("#advsnr-hits h2:visible").all_inner_texts()
 
 
-@pytest.mark.parametrize("query", ["effective dimension", "Result 4.6"])
+@pytest.mark.parametrize("query", ["support function", "Result 1.1"])
 def test_the_first_hit_lands_where_the_phrase_is_introduced(browser, query):
     with visit(browser, address(query)) as page:
-        assert pages(page)[0].startswith("4. ")
+        assert pages(page)[0].startswith("1. ")
         assert follow(page, page.locator("#advsnr-hits a").first)
         expect(page.locator(":target")).to_contain_text(query, ignore_case=True)
 
 
-def test_a_name_finds_its_api_entry_and_then_its_chapter(browser):
-    with visit(browser, address("RobustLDA")) as page:
-        assert pages(page)[:2] == ["API", "7. Your own data"]
-        first = page.locator("#advsnr-hits a").first
-        expect(first).to_have_attribute("href", "chapters/api.html#advsnr.RobustLDA")
+@pytest.fixture(scope="module")
+def search(browser):
+    """The hits for a query, best first, each as its address and its text."""
+    with visit(browser, address("")) as page:
+        yield lambda query: page.evaluate(HITS, query)
+
+
+@pytest.mark.parametrize(
+    ("query", "start"),
+    [
+        ("what is the effective dimension", "4-plug-in-estimator.html#the-effective-dimension"),
+        ("What does soft thresholding mean?", "2-"),
+        ("why does robustness need more data", ("3-", "6-", "12-")),
+        ("how many rows do I need?", "12-"),
+        ("how do I cite this", "reproducing"),
+        ("sample complexity", ("3-", "6-")),
+        ("plugin estimator", "4-plug-in-estimator.html#the-plug-in-estimator"),
+        ("plug in estimator", "4-plug-in-estimator.html#the-plug-in-estimator"),
+        ("unlabeled data", "11-unlabelled-data.html#unlabelled-data"),
+        ("Schmidt", "3-schmidt-example.html#the-schmidt-example"),
+        ("Shmidt exmaple", "3-schmidt-example.html#the-schmidt-example"),
+        ("lower bound", "5-lower-bound.html#the-lower-bound"),
+        ("lower bound zzzz", "5-"),
+        ("equation 4.4", "4-plug-in-estimator.html#equation-"),
+        ("eq. (1.2)", "1-gaussian-model.html#equation-margin"),
+        ("fig 4.1", "4-plug-in-estimator.html#figure-"),
+        ("exercise 5.2", "5-lower-bound.html#exercise-"),
+        ("RobustLDA", "api.html#advsnr.RobustLDA"),
+        ("robust_risk", "api.html#advsnr.robust_risk"),
+    ],
+)
+def test_a_students_query_finds_its_passage_first(search, query, start):
+    assert search(query)[0]["address"].removeprefix("chapters/").startswith(start)
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [("ℓ∞ attack", "l-infinity attack", "Linf attack"), ("normalised", "normalized")],
+)
+def test_spellings_find_the_same_passages(search, spellings):
+    first, *others = map(search, spellings)
+    assert first
+    assert all(hits == first for hits in others)
+
+
+def test_a_number_does_not_find_a_longer_one(search):
+    assert all(re.search(r"(?<![\d.])0\.1(?!\d)", hit["text"]) for hit in search("0.1"))
+    assert search("0.1")
 
 
 def test_a_heading_and_its_first_passage_are_one_hit(browser):
@@ -41,16 +87,14 @@ def test_a_heading_and_its_first_passage_are_one_hit(browser):
     assert len(set(excerpts)) == len(excerpts) > 1
 
 
-def test_pages_with_the_whole_phrase_come_before_those_with_only_its_words(browser):
-    with visit(browser, address("linear rules")) as page:
-        best = page.locator("#advsnr-hits > section > ul > li:first-child").all_inner_texts()
-    has_phrase = ["linear rule" in text.lower() for text in best]
-    assert set(has_phrase) == {True, False}
-    assert has_phrase == sorted(has_phrase, reverse=True)
+def test_the_whole_phrase_comes_before_its_scattered_words(search):
+    has_phrase = ["linear rule" in hit["text"].lower() for hit in search("linear rules")]
+    assert all(has_phrase[:10])
+    assert not all(has_phrase)
 
 
 def test_a_hit_inside_a_fold_opens_it(browser):
-    folded = parse(SITE / "chapters" / "1-gaussian-model.html").select("details > p[id]")
+    folded = parsed("1-gaussian-model").select("details > p[id]")
     opening_words = {passage["id"]: re.match(r"(\w+ ){4,}", passage.text) for passage in folded}
     anchor, words = next(item for item in opening_words.items() if item[1])
     with visit(browser, address(words[0])) as page:
@@ -76,8 +120,11 @@ def test_the_search_field_leads_to_the_results_and_more_are_shown_on_request(bro
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_a_query_stays_text_and_no_hit_is_said_in_words(browser):
-    query = '<img src="x"> zzzz'
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [('<img src="x"> zzzz', "These come nearest"), ("what is zzzz", "No passage was found")],
+)
+def test_a_query_stays_text_and_a_miss_is_said_in_words(browser, query, message):
     with visit(browser, address(query)) as page:
         expect(page.locator(".bd-search-container input")).to_have_value(query)
-        expect(page.locator("#advsnr-hits")).to_contain_text("No passage")
+        expect(page.locator("#advsnr-hits")).to_contain_text(message)

@@ -1,7 +1,9 @@
 """Open a page of the built site, and fail on any error or outside request."""
 
+import json
+import re
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
@@ -9,6 +11,7 @@ from threading import Thread
 from playwright.sync_api import expect
 
 from tools import ROOT, SITE
+from tools.pdf.pages import parse
 
 PAGES = sorted(page.stem for page in ROOT.glob("chapters/*.md"))
 CHAPTERS = [name for name in PAGES if name[0].isdigit()]
@@ -21,6 +24,14 @@ SETTLED = """async () => {
   await document.fonts.ready;
   await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
 }"""
+HEIGHTS = """async () => {
+  const heights = [];
+  while (heights.length < 6) {
+    await new Promise(requestAnimationFrame);
+    heights.push(document.querySelector("article").offsetHeight);
+  }
+  return heights;
+}"""
 # Its first line is in the upper half of the window, or the page can scroll no further.
 LANDED = """(id) => {
   const target = document.getElementById(id), box = target.getBoundingClientRect();
@@ -30,21 +41,32 @@ LANDED = """(id) => {
 }"""
 
 
+@cache
+def parsed(name):
+    """A page as a file. Tests share it, so none may change it."""
+    return parse(SITE / "chapters" / f"{name}.html")
+
+
+def checks_of(name):
+    checks = json.loads((SITE / "claims.json").read_text(encoding="utf-8"))
+    return [check for check in checks if check["chapter"] == name]
+
+
 @contextmanager
-def visit(browser, path, width=1280, scheme="light", base=ON_DISK):
+def visit(browser, path, width=1280, scheme="light", base=ON_DISK, typeset=True):
+    """Typesetting is most of the cost, and a test that does not depend on it can go without."""
     problems = []
 
-    def admit(route):
-        if route.request.url.startswith(f"{base}/"):
-            route.continue_()
-        else:
-            problems.append(f"outside request: {route.request.url}")
-            route.abort()
+    def refuse(route):
+        problems.append(f"outside request: {route.request.url}")
+        route.abort()
 
     size = {"width": width, "height": 850}
     with browser.new_context(viewport=size, color_scheme=scheme) as context:
         context.set_default_timeout(PATIENCE)
-        context.route("**/*", admit)
+        context.route(re.compile(f"^(?!{re.escape(base)}/)"), refuse)
+        if not typeset:
+            context.route("**/tex-chtml.js", lambda route: route.fulfill(body=""))
         page = context.new_page()
         page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
         page.on("console", lambda note: note.type == "error" and problems.append(note.text))
@@ -52,6 +74,25 @@ def visit(browser, path, width=1280, scheme="light", base=ON_DISK):
         page.evaluate("async () => { await window.MathJax?.startup?.promise; }")
         yield page
     assert not problems, problems
+
+
+def set_folds(page, *, are_open):
+    page.locator("article details").evaluate_all(
+        "(folds, open) => folds.forEach((fold) => (fold.open = open))", are_open
+    )
+
+
+def resize(page, width, height=850):
+    page.set_viewport_size({"width": width, "height": height})
+    page.evaluate(SETTLED)
+
+
+def widths_that_shake(page, widths):
+    def shakes(width):
+        resize(page, width)
+        return len(set(page.evaluate(HEIGHTS))) > 1
+
+    return list(filter(shakes, widths))
 
 
 def follow(page, link):
