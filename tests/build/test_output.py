@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 from advsnr.book._claims import CLAIMS
 from tests.build.tiny_book import SNR_CHECK, TinyBook, cell, notebook
 from tools.cells import code_of
-from tools.sphinx_ext.notebooks import install_note
+from tools.sphinx_ext.notebooks import first_cells
 
 REPOSITORY = "https://github.com/example/example"
 SIMULATED = 'book.check("lda-bayes-risk", "Noise", computed=[0.1] * 10, expected=0, se=1)'
@@ -171,10 +171,10 @@ def test_github_pages_would_serve_the_folders_that_start_with_an_underscore(book
 def test_a_downloaded_notebook_stands_alone(book):
     downloaded = nbformat.read(book.site / "downloads" / "1-one.ipynb", as_version=4)
     nbformat.validate(downloaded)
-    note, _, links, optional, *_ = (c for c in downloaded.cells if c.cell_type == "markdown")
-    setup, settings, in_sight, _, checks, plot, *_, solution = code_of(downloaded)
+    _, _, links, optional, *_ = (c for c in downloaded.cells if c.cell_type == "markdown")
+    install, setup, settings, in_sight, _, checks, plot, *_, solution = code_of(downloaded)
     [wheel] = (book.site / "downloads").glob("*.whl")
-    assert f'pip install "./{wheel.name}[book]"' in note.source
+    assert install.source.startswith("%pip install")
     assert in_sight.outputs
     assert "jupyter" not in {**in_sight.metadata, **settings.metadata}
     assert "[chapter\ntwo](2-two.ipynb) and the reports (on the book's site)." in links.source
@@ -192,4 +192,9 @@ def test_one_setting_names_the_repository_everywhere(book):
     assert command in (book.site / "downloads" / "1-one.ipynb").read_text(encoding="utf-8")
     assert command in book.page("reports")
     assert "mybinder.org/v2/git/https%3A%2F%2Fgithub.com%2Fexample" in book.page("1-one")
-    assert "git+" not in install_note("advsnr.whl", repository="")
+
+
+def test_without_a_repository_a_notebook_says_how_to_install_the_wheel():
+    [note] = first_cells("advsnr.whl", repository="")
+    assert 'pip install "./advsnr.whl[book]"' in note.source
+    assert "git+" not in note.source

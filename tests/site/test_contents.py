@@ -12,7 +12,7 @@ import pytest
 
 from advsnr.book._claims import CLAIMS
 from tests.site.visiting import CHAPTERS, PAGES, checks_of, parsed
-from tools import ROOT, SITE
+from tools import SITE
 from tools.pdf.pages import parse
 
 
@@ -37,8 +37,8 @@ def test_every_control_is_rejected(checks):
     assert [(claim, control) for claim, control in controls if not control["rejected"]] == []
 
 
-def test_the_start_page_gives_every_verdict():
-    assert len(parsed("index").select("a.advsnr-chip")) == len(CLAIMS)
+def test_the_ledger_gives_every_verdict():
+    assert len(parsed("ledger").select("a.advsnr-chip")) == len(CLAIMS)
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -105,11 +105,13 @@ def test_the_ledgers_index_gives_no_verdict_on_a_misprinted_equation():
     assert not misprinted & {label.text for label in ledger.select(".advsnr-index dt")}
 
 
-def test_the_bibliography_has_an_entry_and_a_note_for_every_record():
-    keys = re.findall(r"^@\w+\{(.*),$", (ROOT / "chapters/references.bib").read_text("utf-8"), re.M)
+def test_every_entry_of_the_bibliography_has_a_note_and_is_cited():
     [entries] = parsed("bibliography").select("article ul")
-    assert sorted(entry.select("a[id]")[-1]["id"] for entry in entries("li")) == sorted(keys)
-    assert all(entry.em for entry in entries("li"))
+    cited = {link["href"] for name in PAGES for link in parsed(name).article("a", href=True)}
+    for entry in entries("li"):
+        key = entry.select("a[id]")[-1]["id"]
+        assert entry.em, key
+        assert f"bibliography.html#{key}" in cited or key == "dan2020talk"
 
 
 @pytest.mark.parametrize("name", CHAPTERS)

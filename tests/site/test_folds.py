@@ -89,15 +89,16 @@ def test_a_link_within_the_page_opens_an_optional_section_every_time(page):
 
 
 def test_back_returns_to_the_open_fold_and_a_new_visit_starts_folded(browser):
-    chapter, elsewhere = "chapters/9-adversarial-training.html", f"{ON_DISK}/genindex.html"
+    chapter, elsewhere = "chapters/10-who-pays.html", f"{ON_DISK}/genindex.html"
     with visit(browser, chapter) as page:
-        page.locator(".advsnr-optional > summary").first.click()
-        passage = page.locator(".advsnr-optional > p").nth(2)
-        passage.evaluate("passage => passage.scrollIntoView({ block: 'center' })")
+        page.get_by_text("Show all the code").click()
+        code = page.locator(".tag_hide-input .cell_input").last
+        code.evaluate("code => code.scrollIntoView()")
         page.goto(elsewhere)
         page.go_back()
         page.evaluate(SETTLED)
-        expect(passage).to_be_in_viewport()
+        expect(code).to_be_in_viewport()
+        expect(page.get_by_text("Hide the code again")).to_have_count(1)
         page.goto(elsewhere)
         page.goto(f"{ON_DISK}/{chapter}")
-        expect(passage).to_be_hidden()
+        expect(code).to_be_hidden()
