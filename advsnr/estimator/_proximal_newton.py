@@ -25,7 +25,7 @@ _WIDE_DAMPING = 1e-2  # A wide table's Hessian is singular, and gets this share 
 _LEAST_CURVATURE = 1e-30  # of a column in its typical units, so that none underflows to 0
 _NOISE = 1e-14  # the relative rounding error of the loss
 _CELL_ERROR = 8 * ROUNDING  # of a cell of X, with what a QR factorisation adds to it
-_SPOILT = 0.01  # the share by which the rounding of the scores may raise the loss
+_MOST_SPOILT = 0.01  # the share of the loss that may be due to the rounding of the scores
 _SUFFICIENT_DECREASE = 0.1  # Armijo's rule: a step must give this share of what it promises.
 _STEP_SIZES = 0.5 ** np.arange(50)
 
@@ -84,20 +84,28 @@ def minimise(loss: AttackedLoss, centre: Array) -> tuple[Array, float, float]:
     b = float(logit(np.mean(loss.signs > 0))) if loss.has_intercept else 0.0
     if w.size == 0:
         return w, b, 0.0
-    errors = _CELL_ERROR * (np.abs(centre) + _typical_spreads(loss.points))
-    return _minimise_from(loss, errors, w, b)
+    return _minimise_from(loss, _CELL_ERROR * np.abs(centre), w, b)
 
 
 def _minimise_from(
     loss: AttackedLoss, errors: Array, w: Array, b: float
 ) -> tuple[Array, float, float]:
-    """Descend, and go on in sheared columns if the Hessian's damping has hidden a direction."""
+    """Descend, and go on in sheared columns if the Hessian's damping has hidden a direction.
+
+    `errors` is the rounding error that earlier subtractions have left in each column's cells.
+    """
     w, b, gap = _descend(loss, w, b)
     if loss.has_no_minimum(w, b):
         return w, b, gap
-    shear = _shear_at(loss, errors, w, b)
+    # Weighing the rows as the Hessian does gives no say to an outlier on its own side.
+    margins = loss.margins(w, b)
+    curvatures = expit(margins) * expit(-margins)
+    sizes = np.sqrt(curvatures @ loss.points**2 / curvatures.sum())
+    errors = errors + _CELL_ERROR * sizes
+    shear = _hidden_shear(loss, curvatures, errors)
     if shear is None:
         return w, b, gap
+
     sheared = loss.sheared(shear)
     centre = column_medians(sheared.points) * loss.has_intercept
     sheared = replace(sheared, points=sheared.points - centre)
@@ -107,18 +115,15 @@ def _minimise_from(
     least = sheared(v, offset)
     if least >= sheared(start, start_offset) * (1 - TOLERANCE):
         return w, b, gap  # There was nothing to gain, and the first answer's zeros are exact.
-    new_w = shear.to_original(v)
-    new_b = offset - float(centre @ v)
+
     # In the original columns a score is a difference of huge terms, which rounding may spoil.
-    if loss(new_w, new_b) > least * (1 + _SPOILT):
-        return w, b, max(gap, 1 - least / loss(w, b))
-    return new_w, new_b, gap
+    rules = [(w, b), (shear.to_original(v), offset - float(centre @ v))]
+    w, b = min(rules, key=lambda rule: loss(*rule))
+    spoilt = 1 - least / loss(w, b)
+    return w, b, spoilt if spoilt > _MOST_SPOILT else gap
 
 
-def _shear_at(loss: AttackedLoss, errors: Array, w: Array, b: float) -> Shear | None:
-    """Weighs the rows as the Hessian does, so that an outlier on its own side has no say."""
-    margins = loss.margins(w, b)
-    curvatures = expit(margins) * expit(-margins)
+def _hidden_shear(loss: AttackedLoss, curvatures: Array, errors: Array) -> Shear | None:
     centre = curvatures @ loss.points / curvatures.sum() if loss.has_intercept else 0.0
     rows = loss.points - centre
     rows *= np.sqrt(curvatures)[:, None]

@@ -222,12 +222,14 @@ def test_the_signal_in_a_small_difference_of_huge_columns_is_found(kind, shape, 
     assert rule.intercept_[0] == pytest.approx(b, abs=0.01)
 
 
-@pytest.mark.parametrize("offset", [0, 1e6])
-def test_a_total_that_differs_from_its_parts_by_rounding_is_no_signal(offset):
-    points = np.column_stack([X + offset, (X + offset).sum(axis=1)])
+@pytest.mark.parametrize(
+    "parts", [X, X + 1e6, np.exp(3 * (X - X.mean(axis=0)))], ids=["plain", "offset", "skewed"]
+)
+def test_a_total_that_differs_from_its_parts_by_rounding_is_no_signal(parts):
+    points = np.column_stack([parts, parts.sum(axis=1)])
     rule = AdversarialLogistic(eps=0, C=np.inf).fit(points, y)
-    plain = AdversarialLogistic(eps=0, C=np.inf).fit(X, y)
-    assert_allclose(rule.decision_function(points), plain.decision_function(X), atol=1e-6)
+    plain = AdversarialLogistic(eps=0, C=np.inf).fit(parts, y)
+    assert_allclose(rule.decision_function(points), plain.decision_function(parts), atol=1e-6)
 
 
 def test_a_total_in_single_precision_keeps_its_weight_of_exactly_0():
