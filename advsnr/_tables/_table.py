@@ -21,6 +21,7 @@ from advsnr.balls._interface import Adversary
 Rows = NDArray[np.intp]
 
 _BATCH = 2**21  # numbers in a batch of dense rows: 16 MB
+_SHORT_INTEGERS = (nw.Boolean, nw.Int8, nw.Int16, nw.UInt8, nw.UInt16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +43,17 @@ class Table:
 
     @property
     def is_float64(self) -> bool:
-        """Whether every column is."""
         if isinstance(self.source, nw.DataFrame):
             return all(kind == nw.Float64 for kind in self.kinds)
         return bool(self.source.dtype == np.float64)
 
     @cached_property
     def is_float32(self) -> Mask:
-        """Whether each column is."""
+        """The columns of float32, and the short integers that arithmetic with them converts."""
         if isinstance(self.source, nw.DataFrame):
-            return np.array([kind == nw.Float32 for kind in self.kinds])
+            single = np.array([kind == nw.Float32 for kind in self.kinds])
+            short = np.array([kind in _SHORT_INTEGERS for kind in self.kinds])
+            return np.asarray(single | (short & single.any()))
         return np.full(self.values.shape[1], self.source.dtype == np.float32)
 
     @property

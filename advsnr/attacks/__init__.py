@@ -55,10 +55,13 @@ def attack(
     Returns
     -------
     array or data frame of shape (n, d)
-        The attacked points, on which the accuracy of ``classifier.predict`` is `robust_accuracy`.
-        They are of the same kind as X if X is from pandas or has text, or if `classifier` may need
-        X's names or types: it picks columns by name, or has a step that is not affine (an encoder)
-        or a ``predict`` from another library. Otherwise they are an array.
+        The attacked points, on which the accuracy of ``classifier.predict`` is `robust_accuracy`,
+        but for any rows that rounding leaves undecided.
+
+        They keep X's kind of table, with its names, if X is from pandas or has text, or if
+        `classifier` picks columns by name, has a step that is not affine (an encoder) or has a
+        ``predict`` from another library. Otherwise they are an array. An array X takes the names
+        that `classifier` saw in training, and to keep those it becomes a DataFrame.
 
         The new numbers are float64. But if X is float32, and that change of type would itself
         decide more than 1% of the rows or alter what a step does, X keeps its kind and its type. In
@@ -185,7 +188,8 @@ def robust_radius(classifier: Any, X: Any, y: Any, ball: Ball) -> Array:
 
     A point is right under any smaller multiple and, but for an allowance for rounding, wrong under
     any larger. So the share of the radii above t is the robust accuracy against t times the ball,
-    with ties counted as errors, and one call gives the whole curve.
+    with ties counted as errors, and one call gives the whole curve. If the allowance would lower
+    that curve anywhere by more than about 0.01, the call is refused.
 
     For the duels of a `RobustLDA` with more than two classes, the radius is only a lower bound, and
     the curve is that of `certified_accuracy`.

@@ -2,7 +2,8 @@
 
 A classifier is affine only up to rounding, which its steps can magnify without limit. So the
 rounding is measured and taken off every margin. It is then judged by what it decides: a result
-that it could make too low by more than a point is refused.
+that it could make too low by more than a point is refused. The measurement is a sample, not a
+bound: a rare jump that no probe meets is allowed for only if predict shows it at an attacked point.
 """
 
 from dataclasses import dataclass, replace
@@ -21,7 +22,7 @@ _POINT = 0.01  # the share of the rows that rounding may decide
 _TIE = 1e-9  # A margin below this share of its row's size is a tie, which predict decides.
 _LOOSE = 1e-5  # relative; a model that computes in float32 passes
 _FLOAT32 = float(np.finfo(np.float32).eps)
-_PROBED_COLUMNS = 64
+_PROBED_COLUMNS = 64  # few enough that sparse rows stay sparse
 _LONGEST_PROBE = 1e9  # in multiples of the ball, when the whole curve is wanted
 
 
@@ -73,16 +74,6 @@ def measure_rounding(
     return in_single if _cost(in_single, drops, whole_curve) <= _POINT else in_both
 
 
-def judge_accuracy(model: AffineModel, table: Table, undecided: Mask) -> None:
-    """Refuse if too many rows can be neither certified nor turned."""
-    _judge(model, table, float(undecided.mean()))
-
-
-def judge_radii(model: AffineModel, table: Table, safe: Array, unrounded: Array) -> None:
-    """Refuse if the allowance lowers the curve of accuracy against budget by too much."""
-    _judge(model, table, _gap_between_curves(safe, unrounded))
-
-
 def _measure(model: AffineModel, inputs: Inputs, writers: list[Writer], reach: float) -> Rounding:
     """The rounding of points from any of these writers. The first writes the attacked points."""
     table = inputs.table
@@ -126,44 +117,6 @@ def _measure(model: AffineModel, inputs: Inputs, writers: list[Writer], reach: f
     )
 
 
-def _cost(rounding: Rounding, drops: Array, whole_curve: bool) -> float:
-    """The share of the rows that would withstand the attack in some type, but are not certified."""
-    safe, _ = radii(rounding.safe_margins, drops)
-    best, _ = radii(np.maximum(rounding.margins, rounding.own_margins), drops)
-    if whole_curve:
-        return _gap_between_curves(safe, best)
-    return float(np.mean((safe <= 1) & (best > 1)))
-
-
-def _gap_between_curves(shorter: Array, longer: Array) -> float:
-    """The most by which the accuracies differ that two sets of radii give, at any budget."""
-    finite = longer[np.isfinite(longer) & (longer > 0)]
-    # The curves are staircases, so that any shift parts them by a step. Forgive a slight one.
-    shift = _POINT * np.median(finite) if len(finite) else 0
-    budgets = np.sort(shorter) + shift
-    turned_sooner = np.searchsorted(budgets, budgets, side="right")
-    turned_later = np.searchsorted(np.sort(longer), budgets, side="right")
-    return float(np.max(turned_sooner - turned_later) / len(budgets))
-
-
-def _judge(model: AffineModel, table: Table, share: float) -> None:
-    if share <= _POINT:
-        return
-    step = type(model.branches[0].estimators[-1]).__name__
-    remedies = []
-    if model.projections:
-        projection = repr(model.projections[-1])
-        step = f"{projection} and {step}"
-        remedies.append(
-            f"If {projection} keeps directions in which the rows do not vary, as one-hot columns "
-            'have, lower its n_components or encode with drop="first".'
-        )
-    if table.is_float32.any() or model.branches[0].coef.dtype == np.float32:
-        remedies.append("Convert X from float32 to float64, and fit again.")
-    remedies.append("Centre any column of X that lies far from 0 for its spread, and fit again.")
-    refuse(f"rounding in {step} decides the result for {share:.1%} of the rows", " ".join(remedies))
-
-
 def _probing_move(move: Array, weights: Array, margins: Array, reach: float) -> Array:
     """`move` in its weightiest columns, as long as `reach` or as a typical margin allows."""
     effects = weights * np.abs(move)
@@ -180,6 +133,7 @@ def _noise(model: AffineModel, inputs: Inputs, writer: Writer, move: Array, term
     if not len(columns):
         return np.zeros_like(terms)
     table = inputs.table
+    # 512 probes, or fewer in a wide table.
     rows = table.spread_rows(int(np.clip(2**18 // len(move), 32, 512)))
     classes = inputs.classes[rows]
     shares = np.random.default_rng(0).uniform(-1, 1, (len(rows), len(columns)))
@@ -204,3 +158,51 @@ def _absolute(values: Any) -> Any:
     cells = abs(values)
     np.nan_to_num(cells.data if sparse.issparse(cells) else cells, copy=False)
     return cells
+
+
+def _cost(rounding: Rounding, drops: Array, whole_curve: bool) -> float:
+    """The share of the rows that would withstand the attack in some type, but are not certified."""
+    safe, _ = radii(rounding.safe_margins, drops)
+    best, _ = radii(np.maximum(rounding.margins, rounding.own_margins), drops)
+    if whole_curve:
+        return _gap_between_curves(safe, best)
+    return float(np.mean((safe <= 1) & (best > 1)))
+
+
+def judge_accuracy(model: AffineModel, table: Table, undecided: Mask) -> None:
+    """Refuse if too many rows can be neither certified nor turned."""
+    _judge(model, table, float(undecided.mean()))
+
+
+def judge_radii(model: AffineModel, table: Table, safe: Array, unrounded: Array) -> None:
+    """Refuse if the allowance lowers the curve of accuracy against budget by too much."""
+    _judge(model, table, _gap_between_curves(safe, unrounded))
+
+
+def _judge(model: AffineModel, table: Table, share: float) -> None:
+    if share <= _POINT:
+        return
+    step = type(model.branches[0].estimators[-1]).__name__
+    remedies = []
+    if model.projections:
+        projection = repr(model.projections[-1])
+        step = f"{projection} and {step}"
+        remedies.append(
+            f"If {projection} keeps directions in which the rows do not vary, as one-hot columns "
+            'have, lower its n_components or encode with drop="first".'
+        )
+    if table.is_float32.any() or model.branches[0].coef.dtype == np.float32:
+        remedies.append("Convert X from float32 to float64, and fit again.")
+    remedies.append("Centre any column of X that lies far from 0 for its spread, and fit again.")
+    refuse(f"rounding in {step} decides the result for {share:.1%} of the rows", " ".join(remedies))
+
+
+def _gap_between_curves(shorter: Array, longer: Array) -> float:
+    """The most by which the accuracies differ that two sets of radii give, at any budget."""
+    finite = longer[np.isfinite(longer) & (longer > 0)]
+    # The curves are staircases, so that any shift parts them by a step. Forgive a slight one.
+    shift = _POINT * np.median(finite) if len(finite) else 0
+    budgets = np.sort(shorter) + shift
+    turned_sooner = np.searchsorted(budgets, budgets, side="right")
+    turned_later = np.searchsorted(np.sort(longer), budgets, side="right")
+    return float(np.max(turned_sooner - turned_later) / len(budgets))

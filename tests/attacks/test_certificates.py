@@ -59,7 +59,8 @@ def test_a_column_that_cannot_move_keeps_its_type(kind, label):
     labels = np.arange(300) % 2
     columns = make_column_transformer((Binarizer(threshold=0.1), [1]), remainder="passthrough")
     fitted = then_logistic(columns).fit(kind(np.c_[X[:, 0], labels].astype(np.float32)), labels)
-    cells, labels = np.c_[X[:, 0], np.full(300, 0.1)].astype(np.float32), np.full(300, label)
+    cells = np.c_[X[:, 0], np.full(300, 0.1)].astype(np.float32)
+    labels = np.full(300, label)
     arguments = fitted, kind(cells), labels, LpBall([0.3, 0])
     assert certified_accuracy(*arguments) == fitted.score(kind(cells), labels) == 1 - label
     assert np.mean(robust_radius(*arguments) > 1) == 1 - label
@@ -77,7 +78,8 @@ def test_a_column_that_cannot_move_keeps_its_type(kind, label):
 )
 @pytest.mark.filterwarnings("ignore:.*AdvSNR")
 def test_a_tie_within_rounding_is_not_certified_against_predict(classifier, scale):
-    points, labels = scale * np.array([[-1.0], [1], [5], [7], [9], [11]]), [0, 0, 1, 1, 2, 2]
+    points = scale * np.array([[-1.0], [1], [5], [7], [9], [11]])
+    labels = [0, 0, 1, 1, 2, 2]
     fitted = classifier.fit(points, labels)
     for x, label, eps in [(10, 2, 2), (6, 1, 2), (4, 1, 1), (0, 0, 3), (9, 2, 1), (10, 2, 1)]:
         arguments = fitted, [[scale * x]], [label], LpBall(scale * eps)
@@ -90,7 +92,8 @@ def test_a_tie_within_rounding_is_not_certified_against_predict(classifier, scal
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 def test_a_row_that_is_tied_with_two_classes_must_win_both_ties(form):
     fitted = LogisticRegression().fit([[-2.0], [0.0], [2.0]], [0, 1, 2])
-    fitted.coef_, fitted.intercept_ = np.array([[-1.0], [0], [1]]), np.array([-1.0, 0, -1])
+    fitted.coef_ = np.array([[-1.0], [0], [1]])
+    fitted.intercept_ = np.array([-1.0, 0, -1])
     fitted.predict = lambda X: 2 - fitted.decision_function(X)[:, ::-1].argmax(axis=1)
     with pytest.warns(UserWarning, match="only tested"):  # Here the later class wins a tie.
         assert robust_accuracy(fitted, form([[0.0]]), [1], LpBall(1)) == 0

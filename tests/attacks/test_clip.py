@@ -32,8 +32,11 @@ def test_clip_is_matched_by_name():
 
 @pytest.mark.parametrize("p", [1, 1.25, 2, 3, 8, np.inf])
 def test_clip_agrees_with_a_convex_solver(p):
-    low, high = np.array([-0.5, -1, -1, -np.inf]), np.array([0.6, 0.3, 1, 0.1])
-    boxed, labels, eps = np.clip(X[:40], low, high), y[:40], np.array([0.9, 0.5, 0, 1.2])
+    low = np.array([-0.5, -1, -1, -np.inf])
+    high = np.array([0.6, 0.3, 1, 0.1])
+    boxed = np.clip(X[:40], low, high)
+    labels = y[:40]
+    eps = np.array([0.9, 0.5, 0, 1.2])
     attacked = attack(LOGISTIC, boxed, labels, LpBall(eps, p=p), clip=(low, high))
     assert ((low <= attacked) & (attacked <= high)).all()
     assert (

@@ -14,7 +14,8 @@ from tests.attacks.cases import BALL, EPS, X3, accuracy_at_every_corner, y3
 
 
 def classes_of(count):
-    rng, labels = np.random.default_rng(1), np.arange(300) % count
+    rng = np.random.default_rng(1)
+    labels = np.arange(300) % count
     return rng.standard_normal((300, 4)) + 2 * rng.standard_normal((count, 4))[labels], labels
 
 
@@ -59,7 +60,8 @@ def test_duels_inside_wrappers():
 
 def test_a_tied_duel_goes_to_the_earlier_class_and_a_won_vote_is_no_certificate():
     duels = RobustLDA().fit(X3[:, :1] + 9 * y3[:, None], y3)
-    duels.coef_, duels.intercept_ = np.ones((3, 1)), np.array([1.0, 0, -1])
+    duels.coef_ = np.ones((3, 1))
+    duels.intercept_ = np.array([1.0, 0, -1])
     for point, label, survives in [(-1.5, 0, 1), (-0.5, 1, 0), (0.5, 1, 1), (1.5, 2, 0)]:
         assert certified_accuracy(duels, [[point]], [label], LpBall(0.5)) == survives
     duels.intercept_ = np.array([1.0, -1, 1])  # each class beats one other

@@ -54,7 +54,8 @@ def test_a_box_with_three_classes():
 
 def test_a_box_can_change_which_target_is_worst():
     fitted = LogisticRegression().fit(np.eye(3, 2), [0, 1, 2])
-    fitted.coef_, fitted.intercept_ = np.array([[0.0, 0], [9, 0], [0, 2]]), np.array([1.0, 0, 0])
+    fitted.coef_ = np.array([[0.0, 0], [9, 0], [0, 2]])
+    fitted.intercept_ = np.array([1.0, 0, 0])
     arguments = fitted, [[0, 0]], [0], LpBall(1)
     assert attack(*arguments).tolist() == [[1, 0]]
     assert attack(*arguments, clip=(0, [0.1, 1])).tolist() == [[0, 1]]
@@ -63,7 +64,8 @@ def test_a_box_can_change_which_target_is_worst():
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_ties_go_to_the_earlier_class(form):
     fitted = LogisticRegression().fit([[-2.0], [0.0], [2.0]], [0, 1, 2])
-    fitted.coef_, fitted.intercept_ = np.array([[-1.0], [0], [1]]), np.array([-1.0, 0, -1])
+    fitted.coef_ = np.array([[-1.0], [0], [1]])
+    fitted.intercept_ = np.array([-1.0, 0, -1])
     for point, label, survives in [(-1.5, 0, 1), (-0.5, 1, 0), (0.5, 1, 1), (1.5, 2, 0)]:
         assert robust_accuracy(fitted, form([[point]]), [label], LpBall(0.5)) == survives
 

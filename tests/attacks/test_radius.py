@@ -29,7 +29,8 @@ from tests.attacks.cases import BALL, EPS, LOGISTIC, THREE, X3, Segment, X, then
     ids=["two", "three", "threshold", "isotonic"],
 )
 def test_a_point_turns_at_its_radius(fitted, points, labels, ball):
-    radii, right = robust_radius(fitted, points, labels, ball), fitted.predict(points) == labels
+    radii = robust_radius(fitted, points, labels, ball)
+    right = fitted.predict(points) == labels
     np.testing.assert_array_equal(radii > 0, right)
     for row in np.flatnonzero(right)[:3]:
         for factor, survives in [(1 - 1e-9, 1), (1 + 1e-9, 0)]:
@@ -69,6 +70,7 @@ def test_an_answer_that_cannot_change_has_no_limit(fitted, ball):
 
 def test_a_tie_has_radius_0_unless_it_cannot_be_broken():
     fitted = LogisticRegression().fit([[-1.0], [1.0]], [0, 1])
-    fitted.coef_, fitted.intercept_ = np.ones((1, 1)), np.zeros(1)
+    fitted.coef_ = np.ones((1, 1))
+    fitted.intercept_ = np.zeros(1)
     assert robust_radius(fitted, [[0.0], [0.0]], [0, 1], LpBall(1)).tolist() == [0, 0]
     assert robust_radius(fitted, [[0.0], [0.0]], [0, 1], LpBall(0)).tolist() == [np.inf, 0]

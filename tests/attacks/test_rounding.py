@@ -117,10 +117,11 @@ def test_a_margin_within_the_rounding_of_a_float32_sum_is_not_certified():
     assert certified.tolist() == [False] + 299 * [True]
 
 
+@pytest.mark.parametrize("downcast", [{}, {"age": np.int8, "sex_f": np.uint8}], ids=["all", "some"])
 @pytest.mark.parametrize("seconds", [100, 1000, 100_000])
-def test_float32_timestamps_that_cannot_move_are_answered(seconds):
+def test_float32_timestamps_that_cannot_move_are_answered(seconds, downcast):
     time = 1.7e9 + seconds * (np.random.default_rng(1).normal(size=400) + LABELS)
-    table = ONE_HOT.assign(time=time).astype(np.float32)
+    table = ONE_HOT.assign(time=time).astype(np.float32).astype(downcast)
     fitted = then_logistic(StandardScaler()).fit(table, LABELS)
     arguments = fitted, table, LABELS, ball_for(table)
     right = search(fitted, table, kind=np.float32)

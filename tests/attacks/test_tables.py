@@ -63,7 +63,8 @@ TOWNS = np.where(y + X[:, 3] > 0, "Ayr", "Bath").tolist()
 
 @every_library
 def test_columns_in_another_order_give_the_right_number_or_an_error(frame):
-    backwards, ball = frame(dict(reversed(COLUMNS.items()))), LpBall(BUDGETS)
+    backwards = frame(dict(reversed(COLUMNS.items())))
+    ball = LpBall(BUDGETS)
     plain = then_logistic(StandardScaler()).fit(frame(COLUMNS), y)
     expected = robust_accuracy(then_logistic(StandardScaler()).fit(X, y), X, y, BALL)
     assert robust_accuracy(plain, frame(COLUMNS), y, ball) == expected
@@ -110,7 +111,8 @@ def test_the_kind_of_the_result_follows_from_the_steps(frame, parts, keeps_its_k
 
 
 def test_pandas_na_in_an_array_is_a_missing_cell():
-    fitted, cells = then_logistic(SimpleImputer()).fit(GAPS, y), np.where(GAPS == X, X, pd.NA)
+    fitted = then_logistic(SimpleImputer()).fit(GAPS, y)
+    cells = np.where(GAPS == X, X, pd.NA)
     assert robust_accuracy(fitted, cells, y, BALL) == accuracy_at_every_corner(fitted, GAPS)
 
 
@@ -135,7 +137,8 @@ def test_a_missing_cell_stays_missing(add_indicator):
 def test_the_whole_budget_goes_to_the_cells_that_are_there(p):
     _, linear = fitted = then_logistic(SimpleImputer()).fit(GAPS, y)
     reach = 0.5 * np.linalg.norm(linear.coef_ * ~np.isnan(GAPS), dual(p), axis=1)
-    margins, ball = y * fitted.decision_function(GAPS), LpBall(0.5, p=p)
+    margins = y * fitted.decision_function(GAPS)
+    ball = LpBall(0.5, p=p)
     for own, clip in [(ball, None), (ball, (-99, 99)), (Opaque(ball), None)]:
         attacked = attack(fitted, GAPS, y, own, clip=clip)
         np.testing.assert_allclose(y * fitted.decision_function(attacked), margins - reach)
@@ -166,7 +169,8 @@ def test_text_with_a_budget_of_0(frame, towns):
         cells = np.where(np.isnan(numbers), None, numbers).T.tolist()
         return frame({"town": towns} | dict(zip(NAMES, cells, strict=True)))
 
-    fitted, ball = encoding(["town"], NAMES).fit(table(GAPS), y), LpBall(BUDGETS | {"town": 0})
+    fitted = encoding(["town"], NAMES).fit(table(GAPS), y)
+    ball = LpBall(BUDGETS | {"town": 0})
     corners = itertools.product(*[{-eps, eps} for eps in EPS])
     expected = np.all([fitted.predict(table(GAPS + z)) == y for z in corners], axis=0).mean()
     attacked = attack(fitted, table(GAPS), y, ball)
@@ -184,7 +188,8 @@ def test_text_with_a_budget_is_an_error(frame):
 @pytest.mark.parametrize("towns", [TOWNS, renamed("3", "03"), renamed("Inf", "nan")])
 def test_text_in_an_array(towns):
     table = TABLE.assign(town=towns)
-    fitted, ball = encoding([4], slice(0, 4)).fit(table.to_numpy(), y), LpBall([*EPS, 0])
+    fitted = encoding([4], slice(0, 4)).fit(table.to_numpy(), y)
+    ball = LpBall([*EPS, 0])
     expected = attack(encoding(["town"], NAMES).fit(table, y), table, y, ball)
     pd.testing.assert_index_equal(expected.index, TABLE.index)
     np.testing.assert_array_equal(attack(fitted, table.to_numpy().tolist(), y, ball), expected)
@@ -213,7 +218,8 @@ def test_attacked_codes_keep_their_type(codes):
 @pytest.mark.parametrize("kind", [np.array, sparse.csr_array, pd.DataFrame, pl.DataFrame])
 def test_when_predict_fails_the_first_missing_cell_of_each_column_is_named(kind):
     columns = make_column_transformer((SimpleImputer(), [0]), remainder="passthrough")
-    fitted, points = then_logistic(columns).fit(kind(X), y), X.copy()
+    fitted = then_logistic(columns).fit(kind(X), y)
+    points = X.copy()
     points[[5, 6, 17, 18], [0, 0, 2, 2]] = np.nan
     with pytest.raises(ValueError, match=r"first in row 5 of column \S+ and in row 17 of column"):
         robust_accuracy(fitted, kind(points), y, BALL)

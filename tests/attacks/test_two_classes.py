@@ -132,7 +132,8 @@ def test_a_single_row_is_attacked_as_it_is_among_others(ball):
 
 
 def test_a_column_that_is_constant_in_x_is_still_attacked():
-    fitted, flat = then_logistic(StandardScaler()).fit(X, y), X * [0, 1, 1, 1]
+    fitted = then_logistic(StandardScaler()).fit(X, y)
+    flat = X * [0, 1, 1, 1]
     assert robust_accuracy(fitted, flat, y, BALL) == accuracy_at_every_corner(fitted, flat)
 
 
@@ -144,8 +145,10 @@ def test_no_budget_gives_the_clean_accuracy():
     ("units", "offset"), [(np.array([1e-6, 1e6, 1, 1e-3]), 0), (np.ones(4), 1e8)]
 )
 def test_units_and_offsets_change_nothing(units, offset):
-    pipeline, moved = then_logistic(StandardScaler(), PCA(3)), X * units + offset
-    plain, fitted = clone(pipeline).fit(X, y), clone(pipeline).fit(moved, y)
+    pipeline = then_logistic(StandardScaler(), PCA(3))
+    moved = X * units + offset
+    plain = clone(pipeline).fit(X, y)
+    fitted = clone(pipeline).fit(moved, y)
     assert robust_accuracy(fitted, moved, y, LpBall(EPS * units)) == robust_accuracy(
         plain, X, y, BALL
     )
@@ -199,7 +202,8 @@ def test_any_labels(labels):
 
 def test_ties_fall_as_predict_lets_them():
     fitted = LogisticRegression().fit([[-1.0], [1.0]], [0, 1])
-    fitted.coef_, fitted.intercept_ = np.ones((1, 1)), np.zeros(1)
+    fitted.coef_ = np.ones((1, 1))
+    fitted.intercept_ = np.zeros(1)
     assert robust_accuracy(fitted, [[-1.0]], [0], LpBall(1)) == 1
     assert robust_accuracy(fitted, [[1.0]], [1], LpBall(1)) == 0
     fitted.coef_ = np.zeros((1, 1))
@@ -208,14 +212,16 @@ def test_ties_fall_as_predict_lets_them():
 
 def test_scorer():
     scorer = partial(robust_accuracy, ball=BALL)
-    train, test = np.arange(200), np.arange(200, 300)
+    train = np.arange(200)
+    test = np.arange(200, 300)
     [score] = cross_val_score(LogisticRegression(), X, y, scoring=scorer, cv=[(train, test)])
     assert score == scorer(LogisticRegression().fit(X[train], y[train]), X[test], y[test])
 
 
 @pytest.mark.parametrize("p", [1, 2, np.inf])
 def test_a_subclass_of_the_ball_is_respected(p):
-    doubled, twice = Doubled(EPS, p=p), LpBall(2 * EPS, p=p)
+    doubled = Doubled(EPS, p=p)
+    twice = LpBall(2 * EPS, p=p)
     for function in (attack, robust_accuracy, robust_radius):
         np.testing.assert_allclose(
             function(LOGISTIC, X, y, doubled), function(LOGISTIC, X, y, twice)

@@ -26,7 +26,8 @@ from tests.attacks.cases import then_logistic
 
 def sparse_problem(n, d, classes=2):
     """Twenty words a row, of which the first tells the class."""
-    rng, labels = np.random.default_rng(0), np.arange(n) % classes
+    rng = np.random.default_rng(0)
+    labels = np.arange(n) % classes
     words = np.c_[labels, rng.integers(0, d, (n, 19))].astype(np.int32)
     rows = np.repeat(np.arange(n, dtype=np.int32), 20)
     return sparse.csr_array((rng.uniform(size=20 * n), (rows, words.ravel())), (n, d)), labels
@@ -46,7 +47,8 @@ def sparse_problem(n, d, classes=2):
 )
 def test_sparse_gives_what_dense_gives(classifier, classes, ball):
     points, labels = sparse_problem(90, 60, classes)
-    fitted, dense = clone(classifier).fit(points, labels), points.toarray()
+    fitted = clone(classifier).fit(points, labels)
+    dense = points.toarray()
     for clip in (None, (0, np.inf)):
         accuracy = partial(robust_accuracy, fitted, y=labels, ball=ball, clip=clip)
         assert (
@@ -71,7 +73,8 @@ def peak_bytes(function, *arguments):
 
 @pytest.mark.parametrize("function", [robust_accuracy, robust_radius])
 def test_sparse_is_never_made_dense(function):
-    n, d = 2000, 50_000
+    n = 2000
+    d = 50_000
     points, labels = sparse_problem(n, d)
     pipeline = make_pipeline(MaxAbsScaler(), VarianceThreshold(), MultinomialNB())
     fitted = FixedThresholdClassifier(pipeline, threshold=0.6).fit(points, labels)
@@ -79,7 +82,9 @@ def test_sparse_is_never_made_dense(function):
 
 
 def test_the_scores_of_all_duels_are_never_held_at_once():
-    n, count, rng = 8000, 40, np.random.default_rng(0)
+    n = 8000
+    count = 40
+    rng = np.random.default_rng(0)
     labels = np.arange(n) % count
     points = rng.standard_normal((n, 2)) + 9 * np.c_[labels % 8, labels // 8]
     fitted = RobustLDA(shrinkage=None).fit(points, labels)
@@ -91,7 +96,8 @@ def test_the_scores_of_all_duels_are_never_held_at_once():
 def test_scalers_and_selectors_are_not_probed_column_by_column(monkeypatch):
     wide, labels = GaussianModel(np.full(5000, 0.1), cov=1.0).sample(20, rng=0)
     fitted = then_logistic(StandardScaler(), SelectKBest(k=4000)).fit(wide, labels)
-    transform, rows = StandardScaler.transform, []
+    transform = StandardScaler.transform
+    rows = []
     monkeypatch.setattr(
         StandardScaler, "transform", lambda self, X: rows.append(len(X)) or transform(self, X)
     )

@@ -82,7 +82,8 @@ def test_pandas_may_repeat_a_name():
     "named", [dict, pd.Series, lambda row: pl.DataFrame([row]), lambda r: pa.Table.from_pylist([r])]
 )
 def test_values_are_matched_by_name(frame, named):
-    table, budgets = read_numbers(frame({"a": [1], "b": [2]})), named({"c": 9, "b": 4, "a": 3})
+    table = read_numbers(frame({"a": [1], "b": [2]}))
+    budgets = named({"c": 9, "b": 4, "a": 3})
     np.testing.assert_array_equal(table.adversary(LpBall(budgets)).eps, [3, 4])
     np.testing.assert_array_equal(by_name(budgets, table.names, "clip"), [3, 4])
     with pytest.raises(ValueError, match="clip has no value for 'z', only for 'c', 'b', 'a'"):
