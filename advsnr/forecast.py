@@ -239,7 +239,7 @@ class _Pilot:
         return duel.coef, duel.intercept
 
     def _draw_class(self, sign: int, count: int, rng: np.random.Generator) -> ClassMoments:
-        rows = self.problem.cov.colour(rng.standard_normal((count, self.model.dim)))
+        rows = self.problem.cov.draw(count, rng)
         rows += sign * self.model.mean
         return ClassMoments(rows, np.ones(count))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import fit, simulation, solver, startup
+from benchmarks import fit, forecast, simulation, solver, startup
 from tools import ROOT
 from tools.origin import describe
 
@@ -23,6 +23,7 @@ def main() -> None:
             "solver": solver.run(),
             "simulation": simulation.run(),
             "fit": fit.run(),
+            "forecast": forecast.run(),
             "startup": startup.run(),
         }
     RESULTS.write_text(json.dumps(results, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -10,7 +10,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 import advsnr
 from benchmarks.timing import best_time
 
-ROWS, SIDE = 12_000, 28
+ROWS = 12_000
+SIDE = 28
 EPS = 0.1
 FACTORS = 10  # the number of factors that the columns of a wide table share
 
@@ -18,8 +19,7 @@ FACTORS = 10  # the number of factors that the columns of a wide table share
 def run() -> list[dict[str, Any]]:
     """One row for each comparison. `ratio` is `value` over `reference_value`."""
     # Like real wide tables, these are mostly noise, and the fit rightly warns of that.
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Much of the fitted AdvSNR")
+    with warnings.catch_warnings(action="ignore", category=advsnr.FitWarning):
         return _tall_rows() + _wide_rows()
 
 
@@ -31,7 +31,8 @@ def _tall_rows() -> list[dict[str, Any]]:
     peer_seconds, peer_memory = _cost(peer, X[:ROWS], y[:ROWS])
     tall_seconds, tall_memory = _cost(ours, X, y)
 
-    short, tall = (f"RobustLDA, {rows} × {SIDE**2}" for rows in (ROWS, 10 * ROWS))
+    short = f"RobustLDA, {ROWS} × {SIDE**2}"
+    tall = f"RobustLDA, {10 * ROWS} × {SIDE**2}"
     shrinkage_lda = f"scikit-learn's shrinkage LDA, {ROWS} × {SIDE**2}"
     return [
         _row("seconds", short, seconds, shrinkage_lda, peer_seconds),
@@ -43,15 +44,18 @@ def _tall_rows() -> list[dict[str, Any]]:
 
 def _wide_rows() -> list[dict[str, Any]]:
     ours = advsnr.RobustLDA(eps=EPS)
-    X, y = _wide_table(500, 100_000)
+    X, y = wide_table(500, 100_000)
     seconds, memory = _cost(ours, X, y)
-    narrow_seconds, _ = _cost(ours, *_wide_table(500, 10_000))
-    small_seconds, _ = _cost(ours, *_wide_table(100, 4000))
+    narrow_seconds, _ = _cost(ours, *wide_table(500, 10_000))
+    small_seconds, _ = _cost(ours, *wide_table(100, 4000))
     assert ours.model_ is not None
-    mean, cov, ball = ours.model_.mean, ours.model_.cov, advsnr.LpBall(EPS)
+    mean = ours.model_.mean
+    cov = ours.model_.cov
+    ball = advsnr.LpBall(EPS)
     dense_seconds, _ = best_time(lambda: advsnr.solve(advsnr.GaussianModel(mean, cov), ball))
 
-    wide, dense = "RobustLDA, 500 × 100000", "solve with the same covariance as a matrix"
+    wide = "RobustLDA, 500 × 100000"
+    dense = "solve with the same covariance as a matrix"
     return [
         _row("peak MB", wide, memory, "X itself", X.nbytes / 1e6),
         _row("seconds", wide, seconds, "RobustLDA, 500 × 10000", narrow_seconds),
@@ -59,9 +63,10 @@ def _wide_rows() -> list[dict[str, Any]]:
     ]
 
 
-def _wide_table(rows: int, dim: int) -> tuple[Any, Any]:
+def wide_table(rows: int, dim: int) -> tuple[Any, Any]:
     """Shared factors give half of each column's variance, and one column in 50 carries signal."""
-    rng, y = np.random.default_rng(0), np.resize([-1, 1], rows)
+    rng = np.random.default_rng(0)
+    y = np.resize([-1, 1], rows)
     X = rng.standard_normal((rows, FACTORS)) @ rng.standard_normal((FACTORS, dim))
     X /= np.sqrt(FACTORS)
     X += rng.standard_normal((rows, dim))

@@ -38,7 +38,8 @@ def measure(signal: float) -> dict[str, Any]:
     error = ours.std() * np.sqrt(1 / REPEATS + 1 / PEER_REPEATS)
     if (np.abs(ours.mean() - peer.mean(axis=1)) > 5 * error).any():
         raise AssertionError(f"the two simulations disagree at AdvSNR {2 * signal}")
-    rate, peer_rate = len(runs) / seconds, peer.size / peer_seconds
+    rate = len(runs) / seconds
+    peer_rate = peer.size / peer_seconds
     return {"adv_snr": 2 * signal, "rate": rate, "peer_rate": peer_rate, "ratio": rate / peer_rate}
 
 

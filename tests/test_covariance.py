@@ -34,6 +34,12 @@ def test_products_solves_and_norms(cov):
         assert_allclose(cov.inverse_norm(v) ** 2, np.vecdot(v, v @ np.linalg.inv(matrix)))
 
 
+def test_draws_have_the_covariance(cov):
+    rows = cov.draw(20_000, np.random.default_rng(0))
+    white = np.linalg.solve(np.linalg.cholesky(cov.to_matrix()), rows.T)
+    assert_allclose(white @ white.T / len(rows), np.eye(D), atol=0.05)
+
+
 def test_square_roots(cov):
     root = cov.colour(np.eye(D)).T
     v = np.cos(np.arange(D))

@@ -39,6 +39,10 @@ class Covariance(ABC):
     def colour(self, noise: Array) -> Array:
         """L·noise, which turns standard normal rows into rows with covariance Σ."""
 
+    def draw(self, count: int, rng: "np.random.Generator") -> Array:
+        """Normal rows with mean 0 and covariance Σ, by whichever route is quickest."""
+        return self.colour(rng.standard_normal((count, len(self.variances))))
+
     @abstractmethod
     def norm(self, w: Array) -> Array:
         """√(wᵀΣw), as a sum of squares so that it cannot round below zero."""

@@ -70,6 +70,13 @@ class LowRank(Covariance):
     def colour(self, noise: Array) -> Array:
         return self._stretched(noise, power=1) * np.sqrt(self.diagonal)
 
+    def draw(self, count: int, rng: "np.random.Generator") -> Array:
+        """A sum of two independent parts takes one matrix product, where `colour` takes four."""
+        noise = rng.standard_normal((count, len(self.diagonal)))
+        noise *= np.sqrt(self.diagonal)
+        noise += rng.standard_normal((count, len(self.rows))) @ self.rows
+        return noise
+
     def _stretched(self, v: Array, power: int) -> Array:
         """(I + VᵀV)^(power/2)·v, where V = R/√D. So L is √D times a symmetric root."""
         vectors, stretch = self._spectrum
