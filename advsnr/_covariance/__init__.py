@@ -18,6 +18,7 @@ _FORGIVEN_ASYMMETRY = 1e-6  # Rounding in single precision can cause this much.
 # Users' pickles name these classes by this path, which therefore never changes.
 Dense.__module__ = __name__
 Diagonal.__module__ = __name__
+Factored.__module__ = __name__
 LowRank.__module__ = __name__
 
 
