@@ -199,11 +199,10 @@ def test_one_hot_columns_are_seen_and_can_be_fixed(run, kind):
     assert (fixed["my_rule"].eps > 0).tolist() == [True] * 3 + [False] * 3
 
 
-def test_a_misspelt_label_shows_as_a_small_class(run):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        names = run(CSV.replace("ill", "Ill", 1))
-    assert any("'Ill'" in str(warning.message) for warning in caught)
-    assert by_class(names)["Ill"] == [0, 0, 1]
+@pytest.mark.parametrize("slip", ["Ill", "ill "])
+def test_a_misspelt_label_is_named(run, slip):
+    with pytest.raises(AssertionError, match=f"Misspelt.*'{slip}': 1"):
+        run(CSV.replace("ill", slip, 1))
 
 
 def test_three_classes_get_a_certified_accuracy(run):
