@@ -329,11 +329,12 @@ class _Curve:
     def mean(self, n: int) -> float:
         for repeats in range(_FEWEST_REPEATS, _MOST_REPEATS + 1, _FEWEST_REPEATS):
             runs = self._first_runs(n, repeats)
+            mean = float(runs.mean())
             error = runs.std(ddof=1) / np.sqrt(repeats)
             # A mean that is far from the target has little say in the answer.
-            if error <= _RELATIVE_ERROR * max(runs.mean(), self._target / 4):
+            if error <= _RELATIVE_ERROR * max(mean, self._target / 4) or mean > 10 * self._target:
                 break
-        return float(runs.mean())
+        return mean
 
     def _first_runs(self, n: int, repeats: int) -> Array:
         runs = self._runs.setdefault(n, [])
