@@ -22,6 +22,20 @@ def test_spreading_a_mean_keeps_its_snr_and_costs_it_the_root_of_k(k):
     assert ratios == pytest.approx((4, 2 * max(2 - 0.5 * np.sqrt(k), 0)))
 
 
+@pytest.mark.parametrize("k", [0, 2.5, 31])
+def test_a_mean_is_spread_only_over_features_that_exist(k):
+    with pytest.raises(AssertionError, match="k must be"):
+        CHAPTER["spread_mean"](2, k, 30)
+
+
+@pytest.mark.parametrize("eps", [2, 3])
+def test_an_erased_mean_leaves_no_rule_made_of_rounding_errors(eps):
+    model = advsnr.GaussianModel([2.0, 1.0], [[1.0, 0.1], [0.1, 0.25]])
+    _, weights, adv_snr = CHAPTER["robust_rule"](model, eps)
+    assert not weights.any()
+    assert adv_snr == 0
+
+
 def test_the_least_risks_are_those_of_one_axis_and_of_all():
     risks = CHAPTER["least_risks"](2, 9, 0.5)
     assert risks == pytest.approx(stats.norm.sf([1.5, 0.5]))

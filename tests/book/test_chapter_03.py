@@ -25,6 +25,7 @@ def test_the_fewest_samples_reach_the_accuracy_and_one_fewer_does_not():
     assert too_few > 0.1 >= enough
 
 
-def test_the_risk_steps_down_just_past_the_threshold():
-    risks = CHAPTER["risk_near_threshold"](1e280, 3, 0.7, np.array([1, 1.1]))
+@pytest.mark.parametrize("d", [1e280, 10**280], ids=["float", "integer"])
+def test_the_risk_steps_down_just_past_the_threshold(d):
+    risks = CHAPTER["risk_near_threshold"](d, 3, 0.7, np.array([1, 1.1]))
     assert risks == pytest.approx([0.5, 0], abs=0.01)
