@@ -42,7 +42,8 @@ def test_high_precision_integration_over_the_angle_agrees(snr, d, n):
         def weighted(angle):
             return density(angle) * (mpmath.ncdf(-margin * mpmath.cos(angle)) / least - 1)
 
-        least, edges = mpmath.ncdf(-margin), mpmath.linspace(0, mpmath.pi, 13)
+        least = mpmath.ncdf(-margin)
+        edges = mpmath.linspace(0, mpmath.pi, 13)
         top, bottom = (mpmath.quad(f, edges, maxdegree=4) for f in (weighted, density))
         exact = float(least * top / bottom)
     assert standard_excess(snr=snr, d=d, n=n) == pytest.approx(exact, rel=1e-6, abs=0)
@@ -130,8 +131,11 @@ def test_reference_values_of_the_upper_bound():
 )
 def test_high_precision_integration_of_the_upper_bound_agrees(snr, d, n):
     with mpmath.workdps(55):
-        margin, freedom = mpmath.mpf(snr) / 2, mpmath.mpf(d)
-        edge, mode, least = margin * mpmath.sqrt(n), mpmath.sqrt(freedom - 1), mpmath.ncdf(-margin)
+        margin = mpmath.mpf(snr) / 2
+        freedom = mpmath.mpf(d)
+        edge = margin * mpmath.sqrt(n)
+        mode = mpmath.sqrt(freedom - 1)
+        least = mpmath.ncdf(-margin)
         log_scale = (freedom / 2 - 1) * mpmath.log(2) + mpmath.loggamma(freedom / 2)
 
         def density(length):
@@ -178,16 +182,21 @@ def test_reference_values_of_the_lower_bound_with_unknown_covariance():
 def test_high_precision_integration_of_the_beta_distribution_agrees(snr, d, n):
     """Over the angle whose squared cosine has that distribution."""
     with mpmath.workdps(35):
-        margin, d, n = mpmath.mpf(snr) / 2, mpmath.mpf(d), mpmath.mpf(n)
-        least, scale = mpmath.ncdf(-margin), mpmath.beta((n - d + 2) / 2, (d - 1) / 2) / 2
+        margin = mpmath.mpf(snr) / 2
+        d = mpmath.mpf(d)
+        n = mpmath.mpf(n)
+        least = mpmath.ncdf(-margin)
+        scale = mpmath.beta((n - d + 2) / 2, (d - 1) / 2) / 2
 
         def weighted(angle):
             cosine, sine = mpmath.cos_sin(angle)
             density = abs(cosine) ** (n - d + 1) * sine ** (d - 2) / scale
             return density * (mpmath.ncdf(-margin * cosine) / least - 1)  # quad needs order 1
 
-        mode, reach = mpmath.atan2(mpmath.sqrt(d - 2), mpmath.sqrt(n - d + 1)), 20 / mpmath.sqrt(n)
-        low, high = max(mode - reach, 0), min(mode + reach, mpmath.pi / 2)
+        mode = mpmath.atan2(mpmath.sqrt(d - 2), mpmath.sqrt(n - d + 1))
+        reach = 20 / mpmath.sqrt(n)
+        low = max(mode - reach, 0)
+        high = min(mode + reach, mpmath.pi / 2)
         exact = float(least * mpmath.quad(weighted, mpmath.linspace(low, high, 13), maxdegree=3))
     bound = unknown_cov_lower_bound(snr=snr, d=float(d), n=float(n))
     assert bound == pytest.approx(exact, rel=1e-6, abs=0)
