@@ -119,6 +119,8 @@ class _Key:
             target = real_array(right, "expected")
         except ValueError:
             return "Give real numbers."
+        if np.isnan(values).any():
+            return "Your answer holds NaN."
         if values.shape != target.shape and not values.size == target.size == 1:
             wanted = f"the shape {target.shape}" if target.ndim else "one number"
             return f"Give {wanted}, not the shape {values.shape}."

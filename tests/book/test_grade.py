@@ -52,7 +52,7 @@ def grade(capsys):
         (901, 900, f"not yet. {HINT}"),
         (0, 1e-15, f"not yet. {HINT}"),
         ([4, 1e6], [3, 1e6], f"not yet. {HINT}"),
-        (np.nan, 900, f"not yet. {HINT}"),
+        (np.nan, 900, "not yet. Your answer holds NaN."),
         ([900, 900], 900, "not yet. Give one number, not the shape (2,)."),
         (1, [1, 1], "not yet. Give the shape (2,), not the shape ()."),
         (1, (1, 1), "not yet. Give 2 values."),
