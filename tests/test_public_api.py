@@ -34,12 +34,10 @@ SIGNATURES = {
     "advsnr.excess_risk": "(model, ball, weights, *, intercept=0.0)",
     "advsnr.forecast_excess": "(rule, X, y, n, *, repeats=100, rng=0, n_jobs=None)",
     "advsnr.log_excess_risk": "(model, ball, weights, *, intercept=0.0)",
-    "advsnr.log_robust_risk": "(model, ball, weights, *, intercept=0.0, "
-    "priors=(0.5, 0.5))",
+    "advsnr.log_robust_risk": "(model, ball, weights, *, intercept=0.0, priors=(0.5, 0.5))",
     "advsnr.robust_accuracy": "(classifier, X, y, ball, *, clip=None)",
     "advsnr.robust_radius": "(classifier, X, y, ball)",
-    "advsnr.robust_risk": "(model, ball, weights, *, intercept=0.0, "
-    "priors=(0.5, 0.5))",
+    "advsnr.robust_risk": "(model, ball, weights, *, intercept=0.0, priors=(0.5, 0.5))",
     "advsnr.rows_needed": "(rule, X, y, *, target=0.02, rng=0)",
     "advsnr.simulate_excess": "(model, ball, learner, n, *, repeats=1000, rng=0, n_jobs=None)",
     "advsnr.solve": "(model, ball, *, tol=1e-09)",

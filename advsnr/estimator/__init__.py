@@ -87,8 +87,8 @@ class RobustLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     predicted_risk_ : float
         The rule's robust risk if the fitted model were true. With K > 2, an upper bound on it that
         adds up each class's chances of losing a duel. It can understate the error, above all
-        with few rows. It can also overstate it, as when a class's scores are skewed and so far
-        from Gaussian. Measure `certified_accuracy` on held-out data.
+        with few rows. It can also overstate it, since real scores need not be Gaussian or equally
+        spread. Compare it with `certified_accuracy` on held-out rows.
     model_ : GaussianModel or None
         The fitted μ and shrunk Σ, without the centre and the priors. It covers the columns that
         are not constant, in their order and with their names. None if all are constant, or K > 2.
