@@ -44,3 +44,24 @@ def test_the_form_of_the_table_and_of_its_labels_changes_nothing(y, name, option
     result = CHAPTER[name](learner(), BALL, table, pd.Series(y, index=backwards), **options)
     assert result == pytest.approx(CHAPTER[name](learner(), BALL, X, SECOND, **options))
     assert np.mean(result) == pytest.approx(learner().fit(X, y).predicted_risk_, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("balanced_error", {}), ("real_errors", {"n": 30}), ("real_floor", {})]
+)
+def test_budgets_in_another_order_and_unknown_labels_are_refused(name, options):
+    table = pd.DataFrame(X, columns=list("abcd"))
+    rule = learner().fit(table, SECOND)
+    backwards = advsnr.LpBall({"d": 0.4, "c": 0, "b": 0, "a": 0})
+    with pytest.raises(ValueError, match="another order"):
+        CHAPTER[name](rule, backwards, table, SECOND, **options)
+    with pytest.raises(AssertionError, match="two labels"):
+        CHAPTER["balanced_error"](rule, BALL, table, np.where(SECOND, "a", "b"))
+
+
+def test_the_readers_rule_is_not_fitted_again():
+    rule = learner().fit(X, SECOND)
+    weights = rule.coef_.copy()
+    CHAPTER["real_errors"](rule, BALL, X, SECOND, n=30, runs=2)
+    CHAPTER["real_floor"](rule, BALL, X, SECOND, folds=2)
+    assert np.array_equal(rule.coef_, weights)
