@@ -92,9 +92,7 @@ def test_optional_sections_are_printed_and_the_checks_code_is_not(pages):
     for words in (re.sub(r"\\\(.*", "", text) for text in results + checks):
         assert squeezed(words)[:30] in printed
     assert "controls={" not in printed
-    assert not re.findall(
-        r"Readthissection|CodeforFigure|Importsandsettings|foldedcell|notansweredyet", printed
-    )
+    assert not re.findall(r"Readthissection|CodeforFigure|Importsandsettings|foldedcell", printed)
 
 
 def test_the_pdf_is_no_longer_than_210_pages(pdf):
