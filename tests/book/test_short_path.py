@@ -1,4 +1,4 @@
-"""The start page's short path can be followed from inside the chapters, at the pace that it says."""
+"""The short path can be followed from inside the chapters, at the pace that it states."""
 
 import re
 from itertools import takewhile
