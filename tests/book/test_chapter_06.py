@@ -31,3 +31,10 @@ def test_only_strong_correlation_hurts_a_mean_of_middling_width(chapter):
     none, mild, strong = (advsnr.solve(m, advsnr.LpBall(0.3)).adv_snr / 6 for m in models)
     assert np.round([none, mild], 2).tolist() == [0.72, 0.78]
     assert strong < none
+
+
+def test_the_first_exercise_accepts_the_exact_answer():
+    """For a large Δ, the risk over the least risk is E exp(χ²/2n) = (1 − 1/n)^(−(k − 1)/2)."""
+    key = define(6, "floor_key")["floor_key"]
+    exact = 1 / (1 - 1.01 ** (-2 / 19))
+    assert exact == pytest.approx(key["expected"], rel=key["rtol"])
