@@ -9,10 +9,16 @@ CHAPTER = "4-plug-in-estimator"
 PLUG_IN = f"chapters/{CHAPTER}.html"
 
 
-@pytest.fixture
-def page(browser):
+@pytest.fixture(scope="module")
+def shared_page(browser):
     with visit(browser, PLUG_IN, typeset=False) as page:
         yield page
+
+
+@pytest.fixture
+def page(shared_page):
+    set_folds(shared_page, are_open=False)
+    return shared_page
 
 
 def anchor_of(selector):

@@ -83,7 +83,7 @@ def test_every_figure_and_solution_is_printed(pdf, pages):
         assert missing_answers(name, pages) == []
 
 
-def test_optional_sections_are_printed_and_the_checks_code_is_not(pages):
+def test_optional_sections_are_printed_and_the_checks_code_is_not(pdf, pages):
     printed = squeezed("".join(pages))
     sites = [parsed(name) for name in CHAPTERS]
     results = [x.text for site in sites for x in site.select(".advsnr-optional blockquote strong")]
@@ -92,7 +92,10 @@ def test_optional_sections_are_printed_and_the_checks_code_is_not(pages):
     for words in (re.sub(r"\\\(.*", "", text) for text in results + checks):
         assert squeezed(words)[:30] in printed
     assert "controls={" not in printed
-    assert not re.findall(r"Readthissection|CodeforFigure|Importsandsettings|foldedcell", printed)
+    assert not re.findall(r"Readthissection|CodeforFigure|Importsandsettings", printed)
+    # The reference pages may speak of a notebook's folds, but a chapter must not rely on one.
+    notation = next(item for item in pdf.outline if getattr(item, "title", "") == "Notation")
+    assert "foldedcell" not in squeezed("".join(pages[: pdf.get_destination_page_number(notation)]))
 
 
 def test_the_pdf_is_no_longer_than_210_pages(pdf):
