@@ -37,7 +37,8 @@ def result_path(page: Path, folder: Path) -> Path:
 
 async def execute(page: Path, folder: Path, timeout: int | None, places: asyncio.Semaphore) -> None:
     async with places:
-        notebook, start = read_notebook(page), time.monotonic()
+        notebook = read_notebook(page)
+        start = time.monotonic()
         client = NotebookClient(
             notebook, config=KERNEL_SETTINGS, timeout=timeout, record_timing=False
         )

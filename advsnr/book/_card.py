@@ -21,7 +21,7 @@ def card_html(record: dict[str, Any]) -> str:
     """One line that opens on request. Styles are inline, since a notebook has no style sheet."""
     return (
         '<details class="advsnr-check"><summary style="cursor:pointer">'
-        f"{verdict_html(record)}{reason_html(record)}</summary>{evidence_html(record)}</details>"
+        f"{verdict_html(record)}</summary>{reason_html(record)}{evidence_html(record)}</details>"
     )
 
 

@@ -109,7 +109,9 @@ def check(
     names = row_labels(labels, common_axes(operands), shape)
 
     flat = {name: np.broadcast_to(array, shape).ravel() for name, array in arrays.items()}
-    values, target, relation = flat["computed"], flat[side], _RELATIONS[side]
+    values = flat["computed"]
+    target = flat[side]
+    relation = _RELATIONS[side]
     tolerance = STANDARD_ERRORS * flat["se"] + flat["atol"] + flat["rtol"] * np.abs(target)
 
     def overshoot(trial: Array) -> Array:

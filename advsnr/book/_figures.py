@@ -20,9 +20,11 @@ from advsnr.book._svg import save_for_site
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 _PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 # In inches. Narrow enough that a legend's letters are 11 px tall on a phone of 390 px.
-_LONE_PANEL, _PANEL_IN_A_ROW = (4.4, 3.4), (3.7, 3.3)
+_LONE_PANEL = (4.4, 3.4)
+_PANEL_IN_A_ROW = (3.7, 3.3)
 # CSS pixels per inch. Two panels just fill the width of the text, and one alone can be larger.
-_LONE_SCALE, _SCALE_IN_A_ROW = 110, 94
+_LONE_SCALE = 110
+_SCALE_IN_A_ROW = 94
 # Stops JupyterLab from taking a slider's arrow keys, but lets Ctrl+S and Shift+Enter through.
 _KEEP_KEYS = "event.ctrlKey || event.metaKey || event.shiftKey || event.stopPropagation()"
 # Where scripts do not run, as in a notebook that is not trusted, the still picture stays.

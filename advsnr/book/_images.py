@@ -36,7 +36,8 @@ def encode(image: Image.Image) -> str:
 
 def captioned(images: list[Image.Image], caption: str) -> Image.Image:
     """One picture of the whole figure, for viewers that show no HTML."""
-    width, height = max(image.width for image in images), max(image.height for image in images)
+    width = max(image.width for image in images)
+    height = max(image.height for image in images)
     columns = min(len(images), _PANELS_IN_A_ROW)
     top = height * math.ceil(len(images) / columns) + _CAPTION_DOTS // 2
     lines = textwrap.wrap(caption, int(columns * width / (_CAPTION_DOTS * _LETTER_WIDTH)))

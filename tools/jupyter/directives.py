@@ -75,7 +75,7 @@ def api_entry(name: str) -> str:
 
 def _arguments(value: object) -> str:
     """Without their types, as on the site."""
-    if not callable(value):
+    if not callable(value) or (inspect.isclass(value) and issubclass(value, Warning)):
         return ""
     parameters = inspect.signature(value).parameters.values()
     plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]

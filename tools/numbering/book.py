@@ -62,7 +62,8 @@ class Book:
 
     def _in_items(self, page: Page) -> Iterator[Problem]:
         for target in self._numbered[page]:
-            item, first = target.item, self.targets[target.item.anchor]
+            item = target.item
+            first = self.targets[target.item.anchor]
             here = (item.position, item.position)
             if first is not target:
                 earlier = first.page.where(first.item.position)
@@ -78,7 +79,8 @@ class Book:
 
     def _in_links(self, page: Page) -> Iterator[Problem]:
         for link in page.links:
-            anchor, naming = link["anchor"], NAMING.search(link["text"])
+            anchor = link["anchor"]
+            naming = NAMING.search(link["text"])
             target = self.targets.get(anchor)
             if target is None:
                 if naming:  # Sphinx checks the links that give no number

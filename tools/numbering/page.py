@@ -45,7 +45,8 @@ class Item:
 
 class Page:
     def __init__(self, path: Path) -> None:
-        self.path, self.text = path, path.read_text(encoding="utf-8")
+        self.path = path
+        self.text = path.read_text(encoding="utf-8")
         prefix = path.stem.partition("-")[0]
         self.chapter = prefix if prefix.isdecimal() else None
         self.faults: list[tuple[int, str]] = []
@@ -91,7 +92,8 @@ class Page:
 
     def _figure(self, call: ast.Call, code: str, offset: int) -> Iterator[Item]:
         given = {keyword.arg: keyword.value for keyword in call.keywords}
-        name, number = given.get("name"), given.get("number")
+        name = given.get("name")
+        number = given.get("number")
         position = offset + _span(call, code)[0]
         match name, number:
             case None, None:

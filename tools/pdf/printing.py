@@ -79,7 +79,8 @@ def page_numbers(pdf: PdfReader) -> dict[str, int]:
 
 
 def add_bookmarks(book: PdfWriter, pages: list[Page], printed: PdfReader) -> None:
-    numbers, places = page_numbers(printed), printed.named_destinations
+    numbers = page_numbers(printed)
+    places = printed.named_destinations
     for page in pages:
         chapter = book.add_outline_item(
             title=page.title, page_number=numbers[page.name] - 1, is_open=False

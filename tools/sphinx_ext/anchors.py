@@ -53,7 +53,8 @@ def place_anchors(app: Sphinx, doctree: nodes.document) -> None:
     for raw in list(doctree.findall(nodes.raw)):
         html = raw.astext()
         if (match := ANCHOR.fullmatch(f"{html}</a>")) and match["anchor"] in items:
-            anchor, paragraph = match["anchor"], raw.parent
+            anchor = match["anchor"]
+            paragraph = raw.parent
             position = paragraph.index(raw)
             del paragraph[position : position + 2]
             link = nodes.raw("", _copy_link(anchor, items[anchor]["name"]), format="html")
@@ -68,9 +69,11 @@ def resolve_links(app: Sphinx, doctree: nodes.document) -> None:
     here = app.env.docname
     for link in list(doctree.findall(addnodes.pending_xref)):
         if link.get("refdomain") == "doc":
-            page, anchor = link["reftarget"], link.get("reftargetid")
+            page = link["reftarget"]
+            anchor = link.get("reftargetid")
         else:
-            page, anchor = here, link["reftarget"]
+            page = here
+            anchor = link["reftarget"]
         if (page, anchor) in app.config.advsnr_anchors:
             link.replace_self(make_refnode(app.builder, here, page, anchor, link.children))
 

@@ -67,14 +67,16 @@ def add_download_bar(app: Sphinx, doctree: nodes.document, docname: str) -> None
 def write_notebooks(app: Sphinx, error: Exception | None) -> None:
     if error is not None:
         return
-    folder, offered = Path(app.outdir, FOLDER), offer(app)
+    folder = Path(app.outdir, FOLDER)
+    offered = offer(app)
     notebooks = {name: executed_notebook(app, page) for name, page in offered["chapters"].items()}
     make_standalone(notebooks, offered["wheel"], offered["repository"])
     with ZipFile(folder / BUNDLE, "w", ZIP_DEFLATED) as bundle:
         bundle.write(folder / offered["wheel"], offered["wheel"])
         for name, notebook in notebooks.items():
             nbformat.validate(notebook)
-            file, text = f"{name}.ipynb", nbformat.writes(notebook)
+            file = f"{name}.ipynb"
+            text = nbformat.writes(notebook)
             (folder / file).write_bytes(text.encode())
             bundle.write(folder / file, file)
             # For _static/download.js, which says why.

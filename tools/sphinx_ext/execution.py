@@ -33,7 +33,8 @@ class Execution:
     """`tools.execute` at work on some pages, in another process."""
 
     def __init__(self, pages: list[Path], options: list[str]) -> None:
-        self.pages, self.resources = pages, ExitStack()
+        self.pages = pages
+        self.resources = ExitStack()
         atexit.register(self.resources.close)  # Sphinx has no event for Ctrl-C
         self.folder = Path(self.resources.enter_context(TemporaryDirectory()))
         command: Command = [sys.executable, "-m", "tools.execute", *options, self.folder, *pages]

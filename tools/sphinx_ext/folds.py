@@ -53,7 +53,8 @@ def trim_exercises(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 def fold_page(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     page = Page(ledger=relative_uri(docname, LEDGER) + ".html")
     for section in list(doctree.findall(nodes.section)):
-        remaining, folded = list(section.children), []
+        remaining = list(section.children)
+        folded = []
         while remaining:
             folded += fold_next(remaining, page)
         section[:] = fold_if_optional(folded)
@@ -105,7 +106,8 @@ def fold_checks(remaining: list[nodes.Node], page: Page) -> list[nodes.Node]:
 def check_fold(
     checks: list[dict[str, Any]], contents: list[nodes.Node], page: Page
 ) -> list[nodes.Node]:
-    summary = evidence = ""
+    summary = ""
+    evidence = ""
     for check in checks:
         first = page.first_checks.setdefault(check["id"], check["anchor"])
         reason = reason_html(check) if first == check["anchor"] else ""

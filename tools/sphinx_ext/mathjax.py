@@ -47,7 +47,8 @@ def keep_punctuation_with_formulas(app: Sphinx, doctree: nodes.document, docname
     for formula in list(doctree.findall(nodes.math)):
         after = formula.next_node(descend=False, siblings=True)
         if isinstance(after, nodes.Text) and (marks := re.match(r"[.,;:?)]+", after)):
-            parent, unbroken = formula.parent, nodes.inline(classes=["advsnr-unbroken"])
+            parent = formula.parent
+            unbroken = nodes.inline(classes=["advsnr-unbroken"])
             parent[parent.index(formula) + 1] = nodes.Text(after[marks.end() :])
             parent.replace(formula, unbroken)
             unbroken += [formula, nodes.Text(marks[0])]

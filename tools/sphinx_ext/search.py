@@ -127,6 +127,7 @@ def _add_anchors(html: str, anchors: dict[str, Tag]) -> str:
     for anchor, element in reversed(anchors.items()):
         assert element.sourceline is not None
         assert element.sourcepos is not None
-        row, column = element.sourceline - 1, element.sourcepos + len(f"<{element.name}")
+        row = element.sourceline - 1
+        column = element.sourcepos + len(f"<{element.name}")
         lines[row] = f'{lines[row][:column]} id="{anchor}"{lines[row][column:]}'
     return "\n".join(lines)
