@@ -7,6 +7,7 @@ import textwrap
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
@@ -20,11 +21,14 @@ _PANELS_IN_A_ROW = 2
 def rasterise(drawing: Axes | Figure) -> Image.Image:
     figure = drawing.get_figure(root=True)
     assert figure is not None
-    file = io.BytesIO()
-    # A white background keeps the figure legible on a dark page. TIFF is fast, being uncompressed.
-    figure.savefig(file, format="tiff", dpi=DOTS_PER_INCH, facecolor="white")
     plt.close(figure)
-    return Image.open(file).convert("RGB")
+    own_settings = {"dpi": figure.dpi, "facecolor": figure.get_facecolor()}
+    # A white background keeps the figure legible on a dark page.
+    figure.set(dpi=DOTS_PER_INCH, facecolor="white")
+    # savefig would draw the figure twice, the first time only to lay it out.
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    figure.set(**own_settings)
+    return Image.frombytes("RGBA", size, pixels).convert("RGB")
 
 
 def encode(image: Image.Image) -> str:

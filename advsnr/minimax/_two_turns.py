@@ -1,7 +1,7 @@
 """Λ, as an integral over the two turns of the best learner's rule and the angle between them."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
@@ -12,7 +12,7 @@ from advsnr.excess import log_tail_increase
 from advsnr.minimax._integrals import panels
 
 _TURN_NODES = 96
-_AZIMUTH_NODES = 32
+_legendre_rule = cache(np.polynomial.legendre.leggauss)
 
 
 def two_turns_excess(snr: float, d: float, n: float) -> float:
@@ -22,7 +22,8 @@ def two_turns_excess(snr: float, d: float, n: float) -> float:
     depth = margin**2 / 2 + 30
     first, log_first = _turn_rule(partial(_log_first_turn, margin * np.sqrt(n), d), np.pi, depth)
     second, log_second = _turn_rule(partial(_log_second_turn, n, d), np.pi / 2, depth)
-    cosines, weights = _azimuth_rule(d)
+    # The larger the margin, the more sharply the excess bends as θ₃ varies.
+    cosines, weights = _azimuth_rule(d, count=8 + round(2.4 * margin))
 
     first = first[:, None, None]
     second = second[:, None]
@@ -58,10 +59,10 @@ def _turn_rule(
     log_density: Callable[[Array], Array], high: float, depth: float
 ) -> tuple[Array, Array]:
     """Angles from 0 to `high` and their log probabilities, within `depth` of the density's peak."""
-    nodes, weights = np.polynomial.legendre.leggauss(_TURN_NODES)
+    nodes, weights = _legendre_rule(_TURN_NODES)
     # This substitution smooths the fractional powers that a density can have at its two ends.
     shares = np.sin(np.pi * (1 + nodes) / 4) ** 2
-    weights *= np.cos(np.pi * nodes / 2)
+    weights = weights * np.cos(np.pi * nodes / 2)
     low = 0.0
     while True:  # Zoom in on the peak, until it fills the interval.
         angles = low + (high - low) * shares
@@ -74,14 +75,14 @@ def _turn_rule(
         high = edges[kept[-1] + 2]
 
 
-def _azimuth_rule(d: float) -> tuple[Array, Array]:
+def _azimuth_rule(d: float, count: int) -> tuple[Array, Array]:
     """Gauss's rule for cos θ₃, one coordinate of a random unit vector in d − 1 dimensions.
 
     This is the Golub-Welsch method for Gegenbauer polynomials. Unlike SciPy's rule, it takes d = 2,
     where it puts all the weight on ±1.
     """
-    k = np.arange(2, _AZIMUTH_NODES)
+    k = np.arange(2, count)
     squares = k * (k + d - 4) / ((2 * k + d - 3) * (2 * k + d - 5))
     off_diagonal = np.sqrt(np.concatenate([[1 / (d - 1)], squares]))
-    nodes, vectors = eigh_tridiagonal(np.zeros(_AZIMUTH_NODES), off_diagonal)
+    nodes, vectors = eigh_tridiagonal(np.zeros(count), off_diagonal)
     return nodes, vectors[0] ** 2
