@@ -5,6 +5,22 @@ from playwright.sync_api import sync_playwright
 
 from tools import SITE
 
+UNWANTED_FEATURES = [
+    # Chromium draws its own address bar for each context, which takes as long as a page.
+    "InitialWebUI",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
+    # This list replaces Playwright's own, which has these.
+    "DestroyProfileOnBrowserClose",
+    "HttpsUpgrades",
+    "MediaRouter",
+    "OptimizationHints",
+    "PaintHolding",
+    "Translate",
+]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def built_site():
@@ -17,4 +33,5 @@ def browser():
     chromium = shutil.which("chromium")
     assert chromium, "these tests need chromium on the path"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        options = ["--disable-gpu", f"--disable-features={','.join(UNWANTED_FEATURES)}"]
+        yield playwright.chromium.launch(executable_path=chromium, args=options)
