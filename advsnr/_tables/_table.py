@@ -62,7 +62,8 @@ class Table:
         if not isinstance(self.source, nw.DataFrame):
             return np.zeros(self.values.shape[1], dtype=bool)
         is_number = [kind.is_numeric() or kind == nw.Boolean for kind in self.kinds]
-        return np.array(is_number) & [not kind.is_float() for kind in self.kinds]
+        is_float = [kind.is_float() for kind in self.kinds]
+        return np.asarray(np.array(is_number) & ~np.array(is_float))
 
     @property
     def has_one_type(self) -> bool:
@@ -96,7 +97,7 @@ class Table:
 
     def spread_rows(self, count: int) -> Rows:
         """This many rows, evenly spaced. They repeat if the table has fewer."""
-        return np.arange(count) * self.values.shape[0] // count
+        return np.asarray(np.arange(count) * self.values.shape[0] // count)
 
     def batches(self, rows: Rows) -> Iterator[tuple[Rows, Array]]:
         """Dense copies of these rows, a few at a time."""
