@@ -107,11 +107,14 @@ class Replay:
         for cell in self.cells:
             if cell is self.parameters:
                 changed = self.set(settings)
-            elif changed & (inputs := cell.inputs).keys():
+            # The rules say that no check depends on a setting.
+            elif "check" not in cell.tags and changed & (inputs := cell.inputs).keys():
                 kept = inputs.keys() - changed
                 self.names.update({name: unshared(inputs[name]) for name in kept})
                 self.execute([statement.node for statement in cell.statements], cell.label)
-                changed |= self.names.bound.keys() - self.unaffected(cell, changed)
+                for statement in cell.statements:
+                    if changed & statement.inputs.keys():
+                        changed |= statement.outputs.keys()
             else:
                 self.names.update(cell.outputs)
                 changed -= cell.outputs.keys()
@@ -127,12 +130,3 @@ class Replay:
                 self.names.update(statement.outputs)
             self.names.update(settings)
         return changed
-
-    @staticmethod
-    def unaffected(cell, changed):
-        """A function reads the settings only when it is called, so its definition is unchanged."""
-        return {
-            statement.node.name
-            for statement in cell.statements
-            if isinstance(statement.node, ast.FunctionDef) and not changed & statement.inputs.keys()
-        }

@@ -22,7 +22,10 @@ expect.set_options(timeout=PATIENCE / 3)
 SETTLED = """async () => {
   await window.MathJax?.startup?.promise;
   await document.fonts.ready;
-  await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+  await new Promise(requestAnimationFrame);
+  // The theme's sidebar slides in and out, once, as a window passes 960 px.
+  await Promise.allSettled(document.getAnimations().filter((a) => a instanceof CSSTransition).map((a) => a.finished));
+  await new Promise(requestAnimationFrame);
 }"""
 HEIGHTS = """async () => {
   const heights = [];

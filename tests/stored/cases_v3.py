@@ -35,9 +35,9 @@ def results(objects):
 
 
 def anchors(page):
-    """Those of the page's own text, but for those that Sphinx and the search make up."""
+    """Those of the page's own text, but for those that Sphinx, pandas and the search make up."""
     names = [element["id"] for element in parse(page).select("article [id]")]
-    return [name for name in names if not re.fullmatch(r"id\d+|passage-.*", name)]
+    return [name for name in names if not re.fullmatch(r"id\d+|passage-.*|T_.*", name)]
 
 
 def write_json(name, value):
