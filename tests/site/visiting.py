@@ -24,7 +24,8 @@ SETTLED = """async () => {
   await document.fonts.ready;
   await new Promise(requestAnimationFrame);
   // The theme's sidebar slides in and out, once, as a window passes 960 px.
-  await Promise.allSettled(document.getAnimations().filter((a) => a instanceof CSSTransition).map((a) => a.finished));
+  const slides = document.getAnimations().filter((each) => each instanceof CSSTransition);
+  await Promise.allSettled(slides.map((slide) => slide.finished));
   await new Promise(requestAnimationFrame);
 }"""
 HEIGHTS = """async () => {
