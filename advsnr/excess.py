@@ -13,6 +13,8 @@ from advsnr.risk import unit_intercepts, unit_weights
 from advsnr.solver import Optimum, solve_problem
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)
+# At each node t of an interval, margin·t − t²/2 is linear in margin·width and width².
+_EXPONENTS = np.array([(1 + _NODES) / 2, -((1 + _NODES) ** 2) / 8])
 _ONLY_ROUNDING = 1e-10  # A difference below this share of its terms has too few digits left.
 
 
@@ -126,9 +128,11 @@ def log_tail_increase(margin: Array | float, lost: Array) -> Array:
     result[wide] = worse + np.log(-np.expm1(np.minimum(better - worse, -0.5)))
     # Over a short interval, integrate the density.
     short = (lost > 0) & ~wide
-    t = lost[short, None] * (1 + _NODES) / 2
-    density = np.exp(margin[short, None] * t - t**2 / 2) @ _NODE_WEIGHTS / 2 / np.sqrt(2 * np.pi)
-    result[short] = np.log(lost[short]) + np.log(density) - margin[short] ** 2 / 2
+    width = lost[short]
+    end = margin[short]
+    exponents = np.column_stack([end * width, width**2]) @ _EXPONENTS
+    density = np.exp(exponents, out=exponents) @ _NODE_WEIGHTS / 2 / np.sqrt(2 * np.pi)
+    result[short] = np.log(width) + np.log(density) - end**2 / 2
     return result
 
 
