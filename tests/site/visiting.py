@@ -22,11 +22,7 @@ expect.set_options(timeout=PATIENCE / 3)
 SETTLED = """async () => {
   await window.MathJax?.startup?.promise;
   await document.fonts.ready;
-  await new Promise(requestAnimationFrame);
-  // The theme's sidebar slides in and out, once, as a window passes 960 px.
-  const slides = document.getAnimations().filter((each) => each instanceof CSSTransition);
-  await Promise.allSettled(slides.map((slide) => slide.finished));
-  await new Promise(requestAnimationFrame);
+  await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
 }"""
 HEIGHTS = """async () => {
   const heights = [];
@@ -96,6 +92,8 @@ def widths_that_shake(page, widths):
         resize(page, width)
         return len(set(page.evaluate(HEIGHTS))) > 1
 
+    # The theme's sidebar slides in once as a window passes 960 px, which is no shaking.
+    page.add_style_tag(content="* { transition: none !important }")
     return list(filter(shakes, widths))
 
 
