@@ -28,7 +28,6 @@ BLOCKS = [
     cell("DIVISOR = 1", "parameters"),
     cell(SLIDER, "hide-input"),
     cell('book.check("advsnr-below-snr", "One against one", computed=1, expected=1)', "check"),
-    FILLER,  # JupyterLab overshoots a target just below code cells that it has not yet drawn.
     "+++",
     "## An aside\n\n**Optional.** For the curious.",
     "+++",
@@ -185,3 +184,9 @@ def test_a_link_leads_to_its_anchor(lab, small, link, target):
     lab.notebook.get_by_role("link", name=link).click()
     expect(lab.page.locator(".lm-DockPanel-tabBar .lm-mod-current")).to_contain_text(target)
     expect(statement).to_be_in_viewport()
+
+
+def test_no_cell_has_a_guessed_height(lab):
+    """By default JupyterLab guesses for the cells out of sight, and a link lands screens away."""
+    lab.open("chapters/1-small.md")
+    expect(lab.notebook.locator(".jp-Cell").last).to_have_css("contain-intrinsic-size", "none")
