@@ -9,12 +9,16 @@ COLOURS = {"holds": "#007a5a", "qualified": "#a05a00"}
 
 def card_text(record: dict[str, Any]) -> str:
     title = f"claim {record['id']}: {record['verdict']} ({record['evidence']}). {record['what']}"
+    return f"{title}\n  {evidence_text(record)}"
+
+
+def evidence_text(record: dict[str, Any]) -> str:
     rows = [
         (f"{label}: " if label else "") + "expected {}, computed {}, tolerance {}".format(*numbers)
         for label, *numbers in _table_rows(record)
     ]
     reason = [f"Why qualified: {record['qualification']}"] if record["qualification"] else []
-    return "\n  ".join([title, *rows, *_notes(record), *reason])
+    return "\n  ".join([*rows, *_notes(record), *reason])
 
 
 def card_html(record: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from advsnr._validation import Array, bounded_array, finite_array, real_array
-from advsnr.book._card import card_html, card_text
+from advsnr.book._card import card_html, card_text, evidence_text
 from advsnr.book._claims import CLAIMS
 from advsnr.book._display import publish
 from advsnr.book._operands import common_axes, common_shape, row_labels
@@ -157,5 +157,4 @@ def _failure(record: dict[str, Any]) -> str:
         f"claim {record['id']} could not be checked, because {functions} gave another result than "
         "it should. An edit to that code is the likely cause. Undo it, and run both cells again."
     )
-    _, _, numbers = card_text(record).partition("\n")
-    return f"{headline}\n  {record['what']}\n{numbers}"
+    return "\n  ".join([headline, record["what"], evidence_text(record)])
