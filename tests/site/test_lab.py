@@ -22,6 +22,7 @@ book.slider(
 BLOCKS = [
     "# Small",
     "[Near](#result-far), [the figure](#figure-axes) and [next door](2-small.md#result-far).",
+    "[A section](#the-main-line).",
     "[Into the fold](#result-folded) and [the other fold](2-small.md#result-folded).",
     FILLER,
     cell("from advsnr import book\n\nbook.use_style()", "setup"),
@@ -77,7 +78,7 @@ def lab(window):
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_mathematics_reads_as_written(lab, name):
+def test_mathematics_reads_as_written_and_every_link_has_a_target(lab, name):
     notebook = nbformat.read(SITE / "downloads" / f"{name}.ipynb", as_version=4)
     text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     written = [tex for _, tex in re.findall(r"(\$\$?)(.+?)\1", text, re.DOTALL)]
@@ -88,6 +89,9 @@ def test_mathematics_reads_as_written(lab, name):
         assert shown != "error", tex
         meant = re.sub(r"\n *>", "", tex)
         assert shown.count(">") == meant.count(">") + meant.count(r"\gt"), tex
+    targets = lab.notebook.locator("[data-jupyter-id]")
+    ids = targets.evaluate_all("(targets) => targets.map((target) => target.dataset.jupyterId)")
+    assert set(re.findall(r"\]\(#([\w-]+)\)", text)) - set(ids) == set()
 
 
 def test_run_all_and_save_changes_nothing(lab, folder):
@@ -184,6 +188,16 @@ def test_a_link_leads_to_its_anchor(lab, small, link, target):
     lab.notebook.get_by_role("link", name=link).click()
     expect(lab.page.locator(".lm-DockPanel-tabBar .lm-mod-current")).to_contain_text(target)
     expect(statement).to_be_in_viewport()
+
+
+@BOTH_FORMS
+def test_a_link_leads_to_its_heading(lab, small):
+    lab.open(small)
+    heading = lab.notebook.locator("h2", has_text="The main line")
+    heading.wait_for(state="attached")
+    expect(heading).not_to_be_in_viewport()
+    lab.notebook.get_by_role("link", name="A section").click()
+    expect(heading).to_be_in_viewport()
 
 
 def test_no_cell_has_a_guessed_height(lab):

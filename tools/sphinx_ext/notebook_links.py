@@ -6,14 +6,12 @@ JupyterLab finds no anchor in a notebook that it is still opening, but it does f
 import re
 from collections.abc import Iterator, Mapping
 
-from myst_parser.mdit_to_docutils.base import default_slugify
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 LINK_TO_PAGE = re.compile(r"\[(?P<text>[^\[\]]+)\]\((?P<page>[\w-]+)\.md(?:#(?P<anchor>[\w-]*))?\)")
 BEFORE_A_TARGET = re.compile(r"\n\n(?=(?:> )?<a id=|##+ )")
 ANCHOR = re.compile(r'<(?:a|figure) id="([\w-]+)"')
-HEADING = re.compile(r"^##+ (.+)", re.MULTILINE)
 # The notebook format's rules for the id of a cell.
 NOT_IN_AN_ID = re.compile(r"[^a-zA-Z0-9_-]")
 LONGEST_ID = 64
@@ -56,6 +54,6 @@ def split_at_targets(cell: NotebookNode) -> Iterator[NotebookNode]:
 
 def anchors(cell: NotebookNode) -> list[str]:
     if cell.cell_type == "markdown":
-        return [*map(default_slugify, HEADING.findall(cell.source)), *ANCHOR.findall(cell.source)]
+        return ANCHOR.findall(cell.source)
     pages = (output.get("data", {}).get("text/html", "") for output in cell.get("outputs", []))
     return [anchor for html in pages for anchor in ANCHOR.findall(html)]
