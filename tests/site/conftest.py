@@ -1,9 +1,14 @@
 import shutil
+import signal
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tools import SITE
+
+# So that a run which is told to stop still ends the servers that it holds. The package's tests
+# must not have this: a forked worker that inherits it can miss the signal, and never end.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 UNWANTED_FEATURES = [
     # Chromium draws its own address bar for each context, which takes as long as a page.
