@@ -66,12 +66,13 @@ def visit(browser, path, width=1280, scheme="light", base=ON_DISK, typeset=True)
         context.set_default_timeout(PATIENCE)
         context.route(re.compile(f"^(?!{re.escape(base)}/)"), refuse)
         if not typeset:
-            context.route("**/tex-chtml.js", lambda route: route.fulfill(body=""))
+            context.route("**/tex-chtml.js*", lambda route: route.fulfill(body=""))
         page = context.new_page()
         page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
         page.on("console", lambda note: note.type == "error" and problems.append(note.text))
         page.goto(f"{base}/{path}")
         page.evaluate("async () => { await window.MathJax?.startup?.promise; }")
+        assert typeset or not page.evaluate("window.MathJax?.version"), "MathJax was loaded"
         yield page
     assert not problems, problems
 
