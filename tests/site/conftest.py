@@ -6,6 +6,8 @@ from playwright.sync_api import sync_playwright
 
 from tools import SITE
 
+pytest.register_assert_rewrite("tests.site.playground")
+
 # So that a run which is told to stop still ends the servers that it holds. The package's tests
 # must not have this: a forked worker that inherits it can miss the signal, and never end.
 signal.signal(signal.SIGTERM, signal.default_int_handler)

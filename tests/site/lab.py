@@ -62,9 +62,9 @@ class Lab:
             "async (call) => { await jupyterapp.commands.execute(...call); }", [name, arguments]
         )
 
-    def open(self, path):
-        """As a double click in the file browser does."""
-        self.command("docmanager:open", path=path)
+    def open(self, path, kernel=True):
+        """As a double click in the file browser does. A test that runs nothing needs no kernel."""
+        self.command("docmanager:open", path=path, kernelPreference={"shouldStart": kernel})
         self.page.evaluate("async () => { await jupyterapp.shell.currentWidget.context.ready; }")
         expect(self.notebook.locator("h1").first).to_be_attached()
 

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.build.tiny_book import FRONT_MATTER, cell
 from tests.site.lab import Lab, serving
+from tests.site.playground import assert_the_keyboard_works_every_control
 from tests.site.visiting import CHAPTERS
 from tools import ROOT, SITE
 from tools.sphinx_ext.notebooks import make_standalone
@@ -82,7 +83,7 @@ def test_mathematics_reads_as_written_and_every_link_has_a_target(lab, name):
     notebook = nbformat.read(SITE / "downloads" / f"{name}.ipynb", as_version=4)
     text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     written = [tex for _, tex in re.findall(r"(\$\$?)(.+?)\1", text, re.DOTALL)]
-    lab.open(f"downloads/{name}.ipynb")
+    lab.open(f"downloads/{name}.ipynb", kernel=False)
     formulas = lab.notebook.locator(".jp-MarkdownCell mjx-container")
     expect(formulas).to_have_count(len(written))
     for tex, shown in zip(written, lab.notebook.evaluate(FORMULAS), strict=True):
@@ -149,7 +150,7 @@ def test_an_error_in_a_fold_shows(lab, folder, code):
     ],
 )
 def test_a_link_leads_to_its_optional_section(lab, small, link):
-    lab.open(small)
+    lab.open(small, kernel=False)
     heading = lab.notebook.locator("h2", has_text="An aside")
     heading.wait_for(state="attached")
     expect(heading).not_to_be_in_viewport()
@@ -172,6 +173,18 @@ def test_an_arrow_key_moves_a_slider(lab, small):
     expect(slider).to_be_in_viewport()
 
 
+def test_the_keyboard_works_the_playground(lab, folder):
+    """The notebook is alone in its folder, as a download is, and must still find the page."""
+    notebook = jupytext.read(ROOT / "chapters" / "2-adversarial-snr.md")
+    [last] = [i for i, cell in enumerate(notebook.cells) if 'name="playground"' in cell.source]
+    del notebook.cells[last + 1 :]
+    (folder / "alone").mkdir()
+    nbformat.write(notebook, folder / "alone" / "opening.ipynb")
+    lab.open("alone/opening.ipynb")
+    lab.run_all()
+    assert_the_keyboard_works_every_control(lab.page)
+
+
 @pytest.mark.parametrize(
     ("small", "link", "target"),
     [
@@ -181,7 +194,7 @@ def test_an_arrow_key_moves_a_slider(lab, small):
     ],
 )
 def test_a_link_leads_to_its_anchor(lab, small, link, target):
-    lab.open(small)
+    lab.open(small, kernel=False)
     statement = lab.notebook.locator("blockquote")
     statement.wait_for(state="attached")
     expect(statement).not_to_be_in_viewport()
@@ -192,7 +205,7 @@ def test_a_link_leads_to_its_anchor(lab, small, link, target):
 
 @BOTH_FORMS
 def test_a_link_leads_to_its_heading(lab, small):
-    lab.open(small)
+    lab.open(small, kernel=False)
     heading = lab.notebook.locator("h2", has_text="The main line")
     heading.wait_for(state="attached")
     expect(heading).not_to_be_in_viewport()
@@ -202,5 +215,5 @@ def test_a_link_leads_to_its_heading(lab, small):
 
 def test_no_cell_has_a_guessed_height(lab):
     """By default JupyterLab guesses for the cells out of sight, and a link lands screens away."""
-    lab.open("chapters/1-small.md")
+    lab.open("chapters/1-small.md", kernel=False)
     expect(lab.notebook.locator(".jp-Cell").last).to_have_css("contain-intrinsic-size", "none")
