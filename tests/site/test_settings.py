@@ -37,6 +37,7 @@ LIMITED = 20
 INDIRECT = 2
 CHECKED = 1.0
 REFUSED = 0.1
+REPEATS = 10
 MODEL = advsnr.GaussianModel([1.0, 2.0], cov=1.0)"""
 USES = [
     'assert LIMITED <= 100, "LIMITED must be at most 100"',
@@ -68,5 +69,6 @@ def test_raw_errors_and_failed_claims_are_told_from_messages(tmp_path):
         "CHECKED, ten times larger",
         "MODEL, another model, with d = 1",
         "MODEL, another model, with d = 3",
-        "all counts, as floats",
+        "REPEATS, far too many",
+        "twice the runs, and all counts as floats",
     ]

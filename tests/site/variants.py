@@ -20,6 +20,8 @@ from tests.site.rules import report
 # Guards against a hang, far above what any variant needs. SIGPROF ends the process, even in C.
 CPU_SECONDS = 120
 BYTES = 8 * 2**30
+# These count the runs of a simulation. Ten times as many would only repeat the same work.
+RUN_COUNTS = {"REPEATS", "SPLITS"}
 PACKAGE = str(Path(advsnr.__file__).parent)
 
 
@@ -64,9 +66,10 @@ def as_floats(value):
     return value
 
 
-def variants(value):
+def variants(name, value):
     yield "ten times smaller", scaled(value, 0.1)
-    yield "ten times larger", scaled(value, 10)
+    if name not in RUN_COUNTS:
+        yield "ten times larger", scaled(value, 10)
     if isinstance(value, advsnr.GaussianModel):
         for d in sorted({max(1, value.dim - 1), value.dim, value.dim + 1}):
             yield f"another model, with d = {d}", another_model(d)
@@ -83,10 +86,13 @@ def trials(settings):
         yield "SEED, a fraction", {"SEED": 0.5}, {"message"}
     others = {name: value for name, value in settings.items() if name != "SEED"}
     for name, value in others.items():
-        for label, other in variants(value):
+        for label, other in variants(name, value):
             yield f"{name}, {label}", {name: other}, {"result", "message"}
     floats = {name: as_floats(value) for name, value in others.items()}
-    yield "all counts, as floats", floats, {"result"}
+    for name in sorted(RUN_COUNTS & others.keys()):
+        yield f"{name}, far too many", {name: 1000 * others[name]}, {"message"}
+        floats[name] *= 2
+    yield "twice the runs, and all counts as floats", floats, {"result"}
 
 
 def is_message(error):
