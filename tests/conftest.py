@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,6 +6,9 @@ import pytest
 # Tests run side by side, so more threads only compete. NumPy reads these when it is imported.
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ[name] = "1"
+
+# A parsed page or PDF is millions of objects, which the collector would look through too often.
+gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(tryfirst=True)
