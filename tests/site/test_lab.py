@@ -78,6 +78,13 @@ def lab(window):
     window.close_all()
 
 
+def assert_leads_to(lab, link, target):
+    target.wait_for(state="attached")
+    expect(target).not_to_be_in_viewport()
+    lab.notebook.get_by_role("link", name=link).click()
+    expect(target).to_be_in_viewport()
+
+
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_mathematics_reads_as_written_and_every_link_has_a_target(lab, name):
     notebook = nbformat.read(SITE / "downloads" / f"{name}.ipynb", as_version=4)
@@ -151,11 +158,7 @@ def test_an_error_in_a_fold_shows(lab, folder, code):
 )
 def test_a_link_leads_to_its_optional_section(lab, small, link):
     lab.open(small, kernel=False)
-    heading = lab.notebook.locator("h2", has_text="An aside")
-    heading.wait_for(state="attached")
-    expect(heading).not_to_be_in_viewport()
-    lab.notebook.get_by_role("link", name=link).click()
-    expect(heading).to_be_in_viewport()
+    assert_leads_to(lab, link, lab.notebook.locator("h2", has_text="An aside"))
     lab.notebook.get_by_text("cells hidden").click()
     expect(lab.notebook.locator("strong", has_text="Folded prose.")).to_be_visible()
 
@@ -195,22 +198,14 @@ def test_the_keyboard_works_the_playground(lab, folder):
 )
 def test_a_link_leads_to_its_anchor(lab, small, link, target):
     lab.open(small, kernel=False)
-    statement = lab.notebook.locator("blockquote")
-    statement.wait_for(state="attached")
-    expect(statement).not_to_be_in_viewport()
-    lab.notebook.get_by_role("link", name=link).click()
+    assert_leads_to(lab, link, lab.notebook.locator("blockquote"))
     expect(lab.page.locator(".lm-DockPanel-tabBar .lm-mod-current")).to_contain_text(target)
-    expect(statement).to_be_in_viewport()
 
 
 @BOTH_FORMS
 def test_a_link_leads_to_its_heading(lab, small):
     lab.open(small, kernel=False)
-    heading = lab.notebook.locator("h2", has_text="The main line")
-    heading.wait_for(state="attached")
-    expect(heading).not_to_be_in_viewport()
-    lab.notebook.get_by_role("link", name="A section").click()
-    expect(heading).to_be_in_viewport()
+    assert_leads_to(lab, "A section", lab.notebook.locator("h2", has_text="The main line"))
 
 
 def test_no_cell_has_a_guessed_height(lab):
