@@ -80,6 +80,9 @@ def test_with_a_repository_the_first_cell_installs_the_package(programs, tmp_pat
     commit_everything(repository)
     run(programs / "pip", "uninstall", "--yes", "advsnr", cwd=programs)
     notebook = downloaded(CHAPTERS[0])
+    # A whole chapter has run on the wheel, so this one stops after its first check.
+    last = next(i for i, cell in enumerate(notebook.cells) if "book.check(" in cell.source)
+    del notebook.cells[last + 1 :]
     # The pip of Python 3.11 refuses a git URL that names no host.
     notebook.cells[:1] = first_cells("unused.whl", repository=f"file://localhost{repository}")
     assert_runs(notebook, programs, tmp_path_factory.mktemp("empty"))
