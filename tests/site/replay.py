@@ -9,8 +9,10 @@ from unittest.mock import patch
 
 import numpy as np
 from IPython.display import display
+from PIL import Image
 
 from advsnr import book
+from advsnr.book import _figures
 from tools.cells import code_of, read_notebook
 
 INVITATION = "# Change these and run again."
@@ -90,6 +92,8 @@ class Replay:
         with (
             patch.object(book, "check", wraps=book.check) as check,
             patch.object(book, "grade", wraps=book.grade) as grade,
+            # The build draws these same figures. Those of other settings are drawn here.
+            patch.object(_figures, "rasterise", lambda drawing: Image.new("RGB", (400, 300))),
         ):
             printed = self.execute([node], label)
         calls = (check.call_args_list, grade.call_args_list)
@@ -97,7 +101,8 @@ class Replay:
 
     def execute(self, nodes, label):
         self.names.watch()
-        with redirect_stdout(io.StringIO()) as printed:
+        # No page is written, so no picture need be compressed.
+        with redirect_stdout(io.StringIO()) as printed, patch.object(_figures, "encode", str):
             exec(compile(ast.Module(nodes, []), label, "exec"), self.names)
         return printed.getvalue()
 
