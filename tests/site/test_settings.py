@@ -70,5 +70,5 @@ def test_raw_errors_and_failed_claims_are_told_from_messages(tmp_path):
         "MODEL, another model, with d = 1",
         "MODEL, another model, with d = 3",
         "REPEATS, far too many",
-        "twice the runs, and all counts as floats",
+        "one more run, and all counts as floats",
     ]

@@ -91,8 +91,8 @@ def trials(settings):
     floats = {name: as_floats(value) for name, value in others.items()}
     for name in sorted(RUN_COUNTS & others.keys()):
         yield f"{name}, far too many", {name: 1000 * others[name]}, {"message"}
-        floats[name] *= 2
-    yield "twice the runs, and all counts as floats", floats, {"result"}
+        floats[name] += 1
+    yield "one more run, and all counts as floats", floats, {"result"}
 
 
 def is_message(error):
