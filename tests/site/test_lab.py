@@ -198,8 +198,10 @@ def test_the_keyboard_works_the_playground(lab, folder):
 )
 def test_a_link_leads_to_its_anchor(lab, small, link, target):
     lab.open(small, kernel=False)
-    assert_leads_to(lab, link, lab.notebook.locator("blockquote"))
+    statement = lab.notebook.locator("blockquote")
+    assert_leads_to(lab, link, statement)
     expect(lab.page.locator(".lm-DockPanel-tabBar .lm-mod-current")).to_contain_text(target)
+    expect(statement).to_be_in_viewport()  # in that tab, since both notebooks have one
 
 
 @BOTH_FORMS
