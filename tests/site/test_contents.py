@@ -2,7 +2,6 @@
 
 import json
 import re
-from functools import cache
 from inspect import ismodule
 from pkgutil import resolve_name
 from urllib.parse import unquote, urlsplit
@@ -11,15 +10,8 @@ from xml.etree import ElementTree
 import pytest
 
 from advsnr.book._claims import CLAIMS
-from tests.site.visiting import CHAPTERS, PAGES, checks_of, parsed
+from tests.site.visiting import CHAPTERS, PAGES, anchors_in, checks_of, parsed
 from tools import SITE
-from tools.pdf.pages import parse
-
-
-@cache
-def anchors(path):
-    page = parsed(path.stem) if path.parent.name == "chapters" else parse(path)
-    return {element["id"] for element in page.find_all(id=True)}
 
 
 @pytest.fixture
@@ -52,7 +44,7 @@ def test_every_internal_link_has_a_target(name):
         assert target.is_file(), link.geturl()
         assert target.is_relative_to(SITE), link.geturl()
         if link.fragment:
-            assert unquote(link.fragment) in anchors(target), link.geturl()
+            assert unquote(link.fragment) in anchors_in(target), link.geturl()
 
 
 @pytest.mark.parametrize("name", CHAPTERS)

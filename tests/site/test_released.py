@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.site.visiting import parsed
+from tests.site.visiting import anchors_in
 from tests.stored import cases_v2, cases_v3
 from tools import SITE
 
@@ -19,7 +19,7 @@ ANCHORS = released("anchors.json")
 
 @pytest.mark.parametrize("page", sorted(set().union(*ANCHORS)))
 def test_a_page_keeps_its_anchors(page):
-    today = {element["id"] for element in parsed(page).find_all(id=True)}
+    today = anchors_in(SITE / "chapters" / f"{page}.html")
     for version in ANCHORS:
         assert set(version.get(page, [])) - today == set()
 

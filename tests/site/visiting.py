@@ -47,6 +47,12 @@ def parsed(name):
     return parse(SITE / "chapters" / f"{name}.html")
 
 
+@cache
+def anchors_in(path):
+    page = parsed(path.stem) if path.parent.name == "chapters" else parse(path)
+    return {element["id"] for element in page.find_all(id=True)}
+
+
 def checks_of(name):
     checks = json.loads((SITE / "claims.json").read_text(encoding="utf-8"))
     return [check for check in checks if check["chapter"] == name]
